@@ -1,0 +1,1 @@
+"""Messages to measurements, with the same code live and offline."""

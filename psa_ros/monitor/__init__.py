@@ -1,0 +1,1 @@
+"""The engine: configuration, ordering, cross-checks, blame, verdicts and reaction policy."""

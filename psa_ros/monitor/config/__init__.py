@@ -1,0 +1,1 @@
+"""Parameters: one schema gives validation, defaults and the reference."""
