@@ -47,9 +47,11 @@ class Assessor:
     pose_error: float = 0.0
     """How wrong the position may be now, in metres."""
     moving: bool = False
+    one_order: bool = False
+    """Whether observations must be in order across channels too, at the price of some delay."""
 
     def observe(self, channel: str, observation: Stamped) -> None:
-        """Take one usable observation. They come in the order of their stamps."""
+        """Take one usable observation. Each channel's come in the order of their stamps."""
         raise NotImplementedError
 
     def assess(self, now: float, excluded: Set[str]) -> None:

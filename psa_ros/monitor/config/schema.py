@@ -34,7 +34,7 @@ class Config:
         0.1, doc="For the whole robot, shared among its channels.", low=1e-6, high=3600.0
     )
     reorder_window: float = setting(
-        0.5, doc="Seconds by which a message may be overtaken and still count.", low=0.0, high=10.0
+        0.2, doc="Seconds by which a message may be overtaken and still count.", low=0.0, high=10.0
     )
     learning_time: float = setting(
         30.0, doc="Seconds of motion from which sensor models are learned.", low=5.0, high=3600.0

@@ -1,0 +1,1 @@
+"""Cross-checks of a planar vehicle's sensors and estimators."""
