@@ -1,0 +1,119 @@
+"""The streaming test of model fit, over many windows, in constant time and memory."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtri
+
+from psa_ros.modelfit import thresholds
+from psa_ros.modelfit.checks import Array, finite, whole, within
+from psa_ros.modelfit.fit_result import FitResult
+from psa_ros.modelfit.windows import BIAS, WINDOWS, Cells, Distances
+
+_LENGTHS: list[int] = WINDOWS.tolist()
+_LONGEST = _LENGTHS[-1]
+_AGE = np.arange(_LONGEST, 0, -1)[:, None]
+# Windows are summed afresh, so an outlier leaves no rounding error behind as in a running sum.
+_AVERAGE = (_AGE <= WINDOWS) / WINDOWS
+_STEP_AVERAGE = (_AGE < WINDOWS) / np.maximum(WINDOWS - 1, 1)
+_LARGEST = 1e9
+
+
+class FitTest:
+    """Tests whether a stream z is independent N(0, I), or one of a set of tolerated models.
+
+    Args:
+        dim: The length of z.
+        false_alarm_rate: 1 / the mean number of samples from a fresh test to its first alarm,
+            when z is N(0, I).
+        tolerated_bias: The longest mean of z that is no fault.
+        tolerated_scale: The range of deviations of z that is no fault. It may start at 0.
+        tolerated_correlation: The largest lag-1 correlation, of either sign, that is no fault.
+
+    Attributes:
+        count: The number of samples since the last reset.
+    """
+
+    def __init__(
+        self,
+        dim: int,
+        false_alarm_rate: float,
+        *,
+        tolerated_bias: float = 0.0,
+        tolerated_scale: tuple[float, float] = (1.0, 1.0),
+        tolerated_correlation: float = 0.0,
+    ) -> None:
+        self.dim = whole("dim", dim)
+        self.false_alarm_rate = within("false_alarm_rate", false_alarm_rate, 1e-30, 1)
+        self._cells = Cells(dim)
+        self._shares = thresholds.shares(self._cells)
+        level = thresholds.alarm_level(dim, false_alarm_rate)
+        self._limits = thresholds.limits(self._cells, self._shares, level)
+        self.reset()
+        self.tolerate(tolerated_bias, tolerated_scale, tolerated_correlation)
+
+    def reset(self) -> None:
+        """Forget every sample."""
+        self.count = 0
+        self._history = np.zeros((2 * _LONGEST, 2 * len(self._cells.probes) + 1))
+        self._end = _LONGEST
+        self._last = [0.0] * self.dim
+
+    def tolerate(
+        self, bias: float = 0.0, scale: tuple[float, float] = (1.0, 1.0), correlation: float = 0.0
+    ) -> None:
+        """Replace the set of tolerated models, and keep the samples."""
+        self._distances = Distances(self._cells, bias, scale, correlation)
+        self._gains = self._distances.counts / self._limits
+
+    def update(self, z: Sequence[float] | Array) -> FitResult:
+        """Take one sample. A refused one leaves the test as it was; entries are cut at ±1e9."""
+        self._append(self._checked(z))
+        recent = self._history[self._end - _LONGEST : self._end]
+        ratios = self._distances(recent[:, :-1].T @ _AVERAGE, recent[:, -1].dot(_STEP_AVERAGE))
+        ratios *= self._gains
+        if self.count < _LONGEST:
+            ratios *= self.count >= WINDOWS
+        strongest = int(ratios.argmax())
+        row, column = divmod(strongest, len(_LENGTHS))
+        ratio = ratios.item(strongest)
+        tail = thresholds.tail(self._cells, row, column, ratio * self._limits.item(strongest))
+        p_value = min(tail / self._shares.item(strongest), 1.0)
+        samples = recent[-self.count :, : self.dim]
+        return FitResult(samples, ratios, row, _LENGTHS[column], ratio, p_value)
+
+    def detectable_bias(self, samples: int, power: float = 0.9) -> float:
+        """Return the smallest bias of z that alarms within `samples`, with probability `power`.
+
+        It is an upper bound, from the best single window at the largest tolerated noise.
+        """
+        fits = whole("samples", samples) >= WINDOWS
+        margin = float(ndtri(within("power", power, 0.5, 1, closed=True)))
+        spread = 1 / np.sqrt(self._distances.counts[BIAS, fits])
+        needed = (np.sqrt(self._limits[BIAS, fits]) + margin) * spread
+        return self._distances.bias + float(needed.min())
+
+    def _checked(self, z: Sequence[float] | Array) -> list[float]:
+        try:
+            values: list[float] = z.tolist() if isinstance(z, np.ndarray) else list(z)
+            if len(values) == self.dim and math.hypot(*values) < _LARGEST:
+                return values
+        except TypeError:
+            pass  # The full check below words the error.
+        vector = finite("z", np.atleast_1d(finite("z", z)), self.dim)
+        return list(np.clip(vector, -_LARGEST, _LARGEST).tolist())
+
+    def _append(self, z: list[float]) -> None:
+        if self._end == len(self._history):
+            # A new array, as earlier results still look into the old one.
+            self._history = np.roll(self._history, _LONGEST, axis=0)
+            self._end = _LONGEST
+        along = z if self.dim == 1 else self._cells.probes.dot(z).tolist()
+        step = math.dist(z, self._last)
+        self._history[self._end] = [*along, *[u * u for u in along], step * step]
+        self._last = z
+        self._end += 1
+        self.count += 1

@@ -1,0 +1,59 @@
+"""Thresholds of the fit test's cells, from their small-sample laws and a false-alarm rate."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from scipy import special
+
+from psa_ros.modelfit.checks import Array
+from psa_ros.modelfit.windows import BIAS, CORRELATION, SIZE, SPREAD, WINDOWS, Cells
+
+
+def shares(cells: Cells) -> Array:
+    """Return each cell's share of the false alarms. They sum to 1."""
+    rows = np.r_[1.0, 0.5, 0.5, 0.5, np.full(2 * cells.probe_rows, 0.1 / max(cells.probe_rows, 1))]
+    share = rows[:, None] * (cells.freedom > 0)
+    share[CORRELATION, WINDOWS < 6] = 0
+    share[SIZE, 0] = 0  # For one sample this is the bias test again.
+    share[SPREAD:, WINDOWS < 3] = 0
+    return np.asarray(share / share.sum())
+
+
+def limits(cells: Cells, share: Array, level: float) -> Array:
+    """Return the 2ND that each cell exceeds with probability `level` × `share`, or infinity."""
+    used = share > 0
+    p, half = np.where(used, level * share, 0.01), np.where(used, cells.freedom, 2) / 2
+    up = cells.upward
+    q = np.empty_like(p)
+    q[up], q[~up] = special.gammainccinv(half[up], p[up]), special.gammaincinv(half[~up], p[~up])
+    q /= half
+    limit = 2 * half * (q - 1 - np.log(q))
+    limit[BIAS] = cells.dim * q[BIAS]
+    pairs = half[CORRELATION]
+    limit[CORRELATION] = -2 * pairs * np.log(special.betaincinv(pairs, 0.5, p[CORRELATION]))
+    return np.where(used, limit, np.inf)
+
+
+def tail(cells: Cells, row: int, column: int, distance: float) -> float:
+    """Return the probability that one cell's 2ND exceeds `distance`: the inverse of `limits`."""
+    freedom = float(cells.freedom[row, column])
+    if distance < 1e-6:
+        return 1.0
+    if row == BIAS:
+        return float(special.chdtrc(freedom, distance))
+    if row == CORRELATION:
+        return float(special.betainc(freedom / 2, 0.5, math.exp(-distance / freedom)))
+    # Newton's method for q − 1 − log q = excess, in log q, from the far side of the root.
+    excess, up = distance / freedom, cells.upward[row]
+    root = math.sqrt(2 * excess)
+    x = math.log1p(excess + root) if up else -excess - root
+    for _ in range(5):
+        x -= (math.expm1(x) - x - excess) / math.expm1(x)
+    return float((special.chdtrc if up else special.chdtr)(freedom, freedom * math.exp(x)))
+
+
+def alarm_level(dim: int, false_alarm_rate: float) -> float:
+    """Return the p-value below which a fresh test alarms once in 1 / rate samples."""
+    return 2.5 * false_alarm_rate
