@@ -1,0 +1,72 @@
+"""Velocities: a twist, moved from the frame that measures it to the base."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from psa_ros.inputs.axes import VELOCITY_AXES, AxesConverter, Reading, along
+from psa_ros.inputs.converter import AT_BASE, Mount, Shared
+from psa_ros.inputs.frames import Vector
+from psa_ros.inputs.pose import unwrap
+from psa_ros.monitor.measurement import Measurement, Unusable
+
+
+def vectors(twist: Any) -> tuple[Vector, Vector]:
+    v, w = twist.linear, twist.angular
+    return (v.x, v.y, v.z), (w.x, w.y, w.z)
+
+
+def base_velocity(v: Vector, w: Vector, c: Sequence[float], mount: Mount) -> list[Reading]:
+    """vx, vy, vz and yaw_rate of the base, from a mounted frame's twist and its covariance."""
+    if mount is AT_BASE:
+        return [
+            ("vx", v[0], c[0]),
+            ("vy", v[1], c[7]),
+            ("vz", v[2], c[14]),
+            ("yaw_rate", w[2], c[35]),
+        ]
+    vx, vy, vz = [x * v[0] + y * v[1] + z * v[2] for x, y, z in mount.rows]
+    wx, wy, wz = [x * w[0] + y * w[1] + z * w[2] for x, y, z in mount.rows]
+    (x, y, z), (forward, left, up) = mount.offset, mount.rows
+    linear = c[0], c[7], c[14]
+    return [
+        ("vx", vx - wy * z + wz * y, along(forward, linear)),
+        ("vy", vy - wz * x + wx * z, along(left, linear)),
+        ("vz", vz - wx * y + wy * x, along(up, linear)),
+        ("yaw_rate", wz, along(up, (c[21], c[28], c[35]))),
+    ]
+
+
+class TwistInput(AxesConverter):
+    """TwistStamped or TwistWithCovarianceStamped."""
+
+    offered = VELOCITY_AXES
+
+    def __init__(self, name: str, shared: Shared) -> None:
+        super().__init__(name, shared)
+        self._turns = "yaw_rate" in self.channel.axes
+        self._drove = False
+
+    def default_axes(self) -> Iterable[str]:
+        if self.config.filter.model != "planar":
+            return VELOCITY_AXES
+        sideways = ("vy",) if self.config.filter.drive == "holonomic" else ()
+        return ("vx", "yaw_rate", *sideways)
+
+    def convert(self, message: Any, stamp: float) -> Measurement | Unusable | None:
+        twist, covariance = unwrap(message.twist, "twist")
+        frame = message.header.frame_id
+        mount = (frame and self.mount(frame, stamp)) or AT_BASE
+        return self.velocity(stamp, base_velocity(*vectors(twist), covariance, mount))
+
+    def velocity(self, stamp: float, readings: list[Reading]) -> Measurement | Unusable:
+        """Leave out a yaw rate that has only ever been an undeclared zero while driving.
+
+        That is how a car's speed comes. Until it first moves, a zero is taken at its word.
+        """
+        if not self._turns:
+            _, rate, variance = readings[3]
+            self._turns = rate != 0.0
+            self._drove = self._drove or readings[0][1] != 0.0
+            if self._drove and not self._turns and not variance > 0.0:
+                del readings[3]
+        return self.measure(stamp, readings)
