@@ -1,0 +1,1 @@
+"""A simulated robot and faults, for the demo, tests, benchmarks and ``psa inject``."""
