@@ -9,7 +9,15 @@ from typing import Literal
 import numpy as np
 
 from psa_ros.modelfit.checks import Array
-from psa_ros.modelfit.windows import BIAS, CORRELATION, LEAST_VARIANCE, MOST_CORRELATION, SIZE
+from psa_ros.modelfit.thresholds import Thresholds
+from psa_ros.modelfit.windows import (
+    BIAS,
+    CORRELATION,
+    LEAST_VARIANCE,
+    MOST_CORRELATION,
+    SIZE,
+    WINDOWS,
+)
 
 Part = Literal["bias", "scale", "correlation"]
 KL_WINDOW = 32
@@ -21,22 +29,33 @@ class FitResult:
     Attributes:
         alarm_ratio: The strongest distance from the tolerated models over its threshold.
         alarm: Whether `alarm_ratio` exceeds 1.
-        p_value: Of that distance, corrected for the number of parts and windows.
-        part: The strongest part.
-        window: The length of the strongest window, in samples.
     """
 
-    def __init__(
-        self, samples: Array, ratios: Array, row: int, window: int, ratio: float, p_value: float
-    ) -> None:
-        self._samples, self._ratios = samples, ratios
-        self.alarm_ratio, self.alarm, self.p_value = ratio, ratio > 1, p_value
-        self.part: Part = "bias" if row == BIAS else "correlation" if row < SIZE else "scale"
-        self.window = window
+    def __init__(self, samples: Array, ratios: Array, thresholds: Thresholds) -> None:
+        self._samples, self._ratios, self._thresholds = samples, ratios, thresholds
+        self._strongest = int(ratios.argmax())
+        self.alarm_ratio: float = ratios.item(self._strongest)
+        self.alarm = self.alarm_ratio > 1
 
     def __repr__(self) -> str:
         names = ("alarm", "alarm_ratio", "p_value", "part", "window", "kl_divergence")
         return f"FitResult({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+    @property
+    def p_value(self) -> float:
+        """The p-value of the strongest distance, corrected for the number of parts and windows."""
+        return self._thresholds.p_value(*divmod(self._strongest, len(WINDOWS)), self.alarm_ratio)
+
+    @property
+    def part(self) -> Part:
+        """The strongest part."""
+        row = self._strongest // len(WINDOWS)
+        return "bias" if row == BIAS else "correlation" if row == CORRELATION else "scale"
+
+    @property
+    def window(self) -> int:
+        """The length of the strongest window, in samples."""
+        return int(WINDOWS.item(self._strongest % len(WINDOWS)))
 
     @property
     def mean(self) -> Array:

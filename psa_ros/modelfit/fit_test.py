@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import ndtri
 
-from psa_ros.modelfit import thresholds
 from psa_ros.modelfit.checks import Array, finite, whole, within
 from psa_ros.modelfit.fit_result import FitResult
+from psa_ros.modelfit.thresholds import Thresholds, alarm_level
 from psa_ros.modelfit.windows import BIAS, WINDOWS, Cells, Distances
 
 _LENGTHS: list[int] = WINDOWS.tolist()
@@ -18,7 +19,7 @@ _LONGEST = _LENGTHS[-1]
 _AGE = np.arange(_LONGEST, 0, -1)[:, None]
 # Windows are summed afresh, so an outlier leaves no rounding error behind as in a running sum.
 _AVERAGE = (_AGE <= WINDOWS) / WINDOWS
-_STEP_AVERAGE = (_AGE < WINDOWS) / np.maximum(WINDOWS - 1, 1)
+_STEP_AVERAGE = (_AGE < WINDOWS) / WINDOWS
 _LARGEST = 1e9
 
 
@@ -49,9 +50,7 @@ class FitTest:
         self.dim = whole("dim", dim)
         self.false_alarm_rate = within("false_alarm_rate", false_alarm_rate, 1e-30, 1)
         self._cells = Cells(dim)
-        self._shares = thresholds.shares(self._cells)
-        level = thresholds.alarm_level(dim, false_alarm_rate)
-        self._limits = thresholds.limits(self._cells, self._shares, level)
+        self._thresholds = Thresholds(self._cells, alarm_level(dim, false_alarm_rate))
         self.reset()
         self.tolerate(tolerated_bias, tolerated_scale, tolerated_correlation)
 
@@ -67,23 +66,19 @@ class FitTest:
     ) -> None:
         """Replace the set of tolerated models, and keep the samples."""
         self._distances = Distances(self._cells, bias, scale, correlation)
-        self._gains = self._distances.counts / self._limits
+        self._gains = self._distances.counts / self._thresholds.limits
 
     def update(self, z: Sequence[float] | Array) -> FitResult:
         """Take one sample. A refused one leaves the test as it was; entries are cut at ±1e9."""
         self._append(self._checked(z))
         recent = self._history[self._end - _LONGEST : self._end]
-        ratios = self._distances(recent[:, :-1].T @ _AVERAGE, recent[:, -1].dot(_STEP_AVERAGE))
-        ratios *= self._gains
+        moments = self._distances.moments
+        recent.T.dot(_AVERAGE, moments)
+        recent[:, -1].dot(_STEP_AVERAGE, moments[-1])
+        ratios = self._distances() * self._gains
         if self.count < _LONGEST:
-            ratios *= self.count >= WINDOWS
-        strongest = int(ratios.argmax())
-        row, column = divmod(strongest, len(_LENGTHS))
-        ratio = ratios.item(strongest)
-        tail = thresholds.tail(self._cells, row, column, ratio * self._limits.item(strongest))
-        p_value = min(tail / self._shares.item(strongest), 1.0)
-        samples = recent[-self.count :, : self.dim]
-        return FitResult(samples, ratios, row, _LENGTHS[column], ratio, p_value)
+            ratios[:, bisect(_LENGTHS, self.count) :] = 0.0
+        return FitResult(recent[-self.count :, : self.dim], ratios, self._thresholds)
 
     def detectable_bias(self, samples: int, power: float = 0.9) -> float:
         """Return the smallest bias of z that alarms within `samples`, with probability `power`.
@@ -93,7 +88,7 @@ class FitTest:
         fits = whole("samples", samples) >= WINDOWS
         margin = float(ndtri(within("power", power, 0.5, 1, closed=True)))
         spread = 1 / np.sqrt(self._distances.counts[BIAS, fits])
-        needed = (np.sqrt(self._limits[BIAS, fits]) + margin) * spread
+        needed = (np.sqrt(self._thresholds.limits[BIAS, fits]) + margin) * spread
         return self._distances.bias + float(needed.min())
 
     def _checked(self, z: Sequence[float] | Array) -> list[float]:

@@ -11,7 +11,22 @@ from psa_ros.modelfit.checks import Array
 from psa_ros.modelfit.windows import BIAS, CORRELATION, SIZE, SPREAD, WINDOWS, Cells
 
 
-def shares(cells: Cells) -> Array:
+class Thresholds:
+    """Each cell's limit on 2ND, such that under N(0, I) their probabilities add up to `level`."""
+
+    def __init__(self, cells: Cells, level: float) -> None:
+        self._cells = cells
+        self.shares = _shares(cells)
+        self.limits = _limits(cells, self.shares, level)
+
+    def p_value(self, row: int, column: int, ratio: float) -> float:
+        """Return the level at which a cell, now at `ratio` times its limit, would just alarm."""
+        share = float(self.shares[row, column])
+        distance = ratio * float(self.limits[row, column])
+        return min(_tail(self._cells, row, column, distance) / share, 1.0) if share else 1.0
+
+
+def _shares(cells: Cells) -> Array:
     """Return each cell's share of the false alarms. They sum to 1."""
     rows = np.r_[1.0, 0.5, 0.5, 0.5, np.full(2 * cells.probe_rows, 0.1 / max(cells.probe_rows, 1))]
     share = rows[:, None] * (cells.freedom > 0)
@@ -21,7 +36,7 @@ def shares(cells: Cells) -> Array:
     return np.asarray(share / share.sum())
 
 
-def limits(cells: Cells, share: Array, level: float) -> Array:
+def _limits(cells: Cells, share: Array, level: float) -> Array:
     """Return the 2ND that each cell exceeds with probability `level` × `share`, or infinity."""
     used = share > 0
     p, half = np.where(used, level * share, 0.01), np.where(used, cells.freedom, 2) / 2
@@ -36,8 +51,8 @@ def limits(cells: Cells, share: Array, level: float) -> Array:
     return np.where(used, limit, np.inf)
 
 
-def tail(cells: Cells, row: int, column: int, distance: float) -> float:
-    """Return the probability that one cell's 2ND exceeds `distance`: the inverse of `limits`."""
+def _tail(cells: Cells, row: int, column: int, distance: float) -> float:
+    """Return the probability that one cell's 2ND exceeds `distance`: the inverse of `_limits`."""
     freedom = float(cells.freedom[row, column])
     if distance < 1e-6:
         return 1.0

@@ -1,7 +1,7 @@
-"""The K-L distances behind the fit test, for one instant or for a whole simulated run.
+"""The K-L distances behind the fit test.
 
 A cell is one statistic of z over one window. Arrays of cells have a row for each statistic and a
-column for each window, with any batch axes in front. The rows are:
+column for each window. The rows are:
 
     BIAS         the mean
     CORRELATION  the lag-1 correlation about that mean, pooled over the axes
@@ -42,88 +42,114 @@ class Cells:
         self.probe_rows = len(self.probes) if dim > 1 else 0
         k, n = self.probe_rows, WINDOWS
         self.upward = np.array([True, True, True, False] + [True] * k + [False] * k)
-        # Von Neumann's ratio, scaled to ±1, has the variance of a correlation of this many pairs.
-        self.reach = np.cos(np.pi / np.maximum(n, 3))
-        pairs = self.reach**2 * (dim * (n - 1) + 2) * (n - 1) / np.maximum(n - 2, 1)
+        # Von Neumann's ratio has the variance of a correlation of this many independent pairs,
+        # and lighter tails.
+        pairs = (dim * (n - 1) + 2) * (n - 1) / np.maximum(n - 2, 1)
         self.freedom = np.array(
             [0 * n + dim, np.maximum(pairs - 1, 0), n * dim, (n - 1) * dim] + [n - 1] * (2 * k)
         )
 
 
 class Distances:
-    """Twice the least distance of every cell from a set of tolerated models, a degree of freedom.
+    """The least distance of every cell from a set of tolerated models.
 
     The set: normal AR(1) noise whose mean is at most `bias` long, whose deviation is within
     `scale` in every direction, and whose lag-1 correlation is within ±`correlation`. Correlated
-    samples count as fewer independent ones.
+    samples count as fewer independent ones. For simulation, `batch` repeats each window's column.
+
+    Numpy's overhead is nearly all the cost, so every array and view is made once, here.
+
+    Attributes:
+        moments: The input, to be filled before each call. Its rows are the means of z along each
+            probe, the means of their squares, and the sum of |z[t] − z[t−1]|² inside the window
+            over its length.
+        counts: What turns the result of a call into 2ND.
     """
 
     def __init__(
-        self, cells: Cells, bias: float, scale: tuple[float, float], correlation: float
+        self,
+        cells: Cells,
+        bias: float = 0.0,
+        scale: tuple[float, float] = (1.0, 1.0),
+        correlation: float = 0.0,
+        batch: int = 1,
     ) -> None:
         self.bias = within("tolerated_bias", bias, 0, math.inf, closed=True)
         self.correlation = within("tolerated_correlation", correlation, 0, 1, closed=True)
         low, high = finite("tolerated_scale", scale, 2)
         if not 0 <= low <= high or high == 0:
             raise ValueError(f"tolerated_scale must be a range (low >= 0, high > 0), not {scale}")
-        n, dim = WINDOWS, cells.dim
-        inflation = np.array([variance_inflation(length, correlation) for length in n])
-        up = cells.upward[:, None]
+        self._arguments = (cells, bias, scale, correlation, batch)
+        n, up = WINDOWS, cells.upward[:, None]
+        inflation = np.array([variance_inflation(length, correlation) for length in n.tolist()])
+        self.counts: Array = (up | (low > 0)) * cells.freedom / inflation
+        self.counts[BIAS] = n / (inflation * high**2)
+        self.counts[CORRELATION] = 2 * cells.freedom[CORRELATION]
+
+        # The work array is the cells, then the variance that the correlation is divided by.
         expected = np.where(up, high**2 * (n - 1), low**2 * (n - inflation)) / n
         expected[SIZE] = high**2
-        seen = (cells.freedom > 0) & (up | (low > 0))
-        self._normaliser = (1 / np.maximum(expected, LEAST_VARIANCE))[SIZE:]
-        self._floor = (np.where(up, 1.0, LEAST_VARIANCE) + 0 * n)[SIZE:]
-        self._ceiling = (np.where(up, np.inf, 1.0) + 0 * n)[SIZE:]
-        self._reach = cells.reach
-        self._step_gain = (n - 1) / (2 * n * dim)
-        self._probes, self._dim = len(cells.probes), dim
+        normaliser = np.vstack([1 / np.maximum(expected, LEAST_VARIANCE), np.ones(len(n))])
+        normaliser[BIAS], normaliser[CORRELATION] = 1.0, MOST_CORRELATION * (n > 2)
+        floor = np.r_[0.0, -np.inf, np.where(cells.upward, 1.0, LEAST_VARIANCE)[SIZE:], 1e-12]
+        ceiling = np.r_[np.where(cells.upward, np.inf, 1.0), np.inf]
+        self._normaliser = np.repeat(normaliser, batch, axis=1)
+        work = self._work = np.empty_like(self._normaliser)
+        ones = np.ones_like(work)
+        self._floor, self._ceiling = floor[:, None] * ones, ceiling[:, None] * ones
         self._mix = _mix(cells)
-        # What turns the result of a call into 2ND.
-        self.counts: Array = seen * cells.freedom / inflation
-        self.counts[BIAS] = n / (inflation * high**2)
-        self.counts[CORRELATION] = cells.freedom[CORRELATION]
+        self.moments = np.zeros((self._mix.shape[1], work.shape[1]))
+        self._means = self.moments[: len(cells.probes)]
+        self._rows = (work[BIAS], work[CORRELATION], work[SIZE], work[SPREAD], work[-1])
+        self._scales = (work[SIZE:-1], np.empty_like(work[SIZE:-1]), ones[SIZE:-1])
+        self._cells = work[:-1]
+        self._constants = [c * ones[0] for c in (0, bias, math.atanh(correlation), 1 / cells.dim)]
 
-    def __call__(self, moments: Array, steps: Array) -> Array:
-        """Return the cells' distances, overwriting `moments`.
+    def __reduce__(self) -> tuple[type[Distances], tuple[object, ...]]:
+        # A plain copy would part the views from their arrays.
+        return Distances, self._arguments
 
-        Args:
-            moments: (..., 2 probes, windows) means of z along each probe, then of their squares.
-            steps: (..., windows) means of |z[t] − z[t−1]|² within each window.
-        """
-        means = moments[..., : self._probes, :]
-        means *= means
-        out: Array = self._mix @ moments
+    def __call__(self) -> Array:
+        """Return the cells. The next call overwrites them, and this one `moments`."""
+        work = self._work
+        bias, r, size, spread, variance = self._rows
+        zero, tolerated_bias, tolerated_angle, per_axis = self._constants
+        np.square(self._means, self._means)
+        self._mix.dot(self.moments, work)
         if self.bias:
-            excess = np.maximum(np.sqrt(out[..., BIAS, :]) - self.bias, 0.0) ** 2
-            out[..., BIAS, :] = excess
-            out[..., SIZE, :] = out[..., SPREAD, :] + excess / self._dim
+            np.sqrt(bias, bias)
+            bias -= tolerated_bias
+            np.maximum(bias, zero, out=bias)
+            bias *= bias
+            np.multiply(bias, per_axis, size)
+            size += spread
+        work *= self._normaliser
+        np.maximum(work, self._floor, out=work)
+        np.minimum(work, self._ceiling, out=work)
 
-        spread = out[..., SPREAD, :]
-        # Rounding in the variance grows with the mean square, and must not pass for correlation.
-        r = np.abs(spread - steps * self._step_gain)
-        r /= (spread + out[..., CORRELATION, :] + LEAST_VARIANCE) * self._reach
-        np.minimum(r, MOST_CORRELATION, out=r)
-        unexplained = 1.0 - r * r
+        # ½ log[(1 − 2ρr + ρ²) / (1 − r²)] = log cosh(atanh r − atanh ρ)
+        r /= variance
+        np.arctanh(r, r)
         if self.correlation:
-            beyond = np.maximum(r - self.correlation, 0.0)
-            out[..., CORRELATION, :] = np.log1p(beyond * beyond / unexplained)
-        else:
-            out[..., CORRELATION, :] = -np.log(unexplained)
+            np.abs(r, r)
+            r -= tolerated_angle
+            np.maximum(r, zero, out=r)
+        np.log(np.cosh(r, r), r)
 
-        q = out[..., SIZE:, :]
-        q *= self._normaliser
-        np.maximum(q, self._floor, out=q)
-        np.minimum(q, self._ceiling, out=q)
-        q -= np.log(q) + 1.0
-        return out
+        q, log_q, one = self._scales
+        np.log(q, log_q)
+        q -= one
+        q -= log_q
+        return self._cells
 
 
 def _mix(cells: Cells) -> Array:
-    """Return the matrix from squared means and mean squares to each row's statistic."""
+    """Return the matrix from `moments`, with the means squared, to the work array."""
     each = np.eye(len(cells.probes))
     axes = each[: cells.dim].sum(axis=0)
-    size = np.r_[0 * axes, axes] / cells.dim
-    variances = np.hstack([-each, each])[: cells.probe_rows]
-    spread = np.r_[-axes, axes] / cells.dim
-    return np.vstack([np.r_[axes, 0 * axes], 1e-12 * size, size, spread, variances, variances])
+    bias, size = np.r_[axes, 0 * axes, 0], np.r_[0 * axes, axes, 0] / cells.dim
+    spread = size - bias / cells.dim
+    lagged = spread - np.r_[0 * bias[1:], 0.5 / cells.dim]
+    variances = np.column_stack([-each, each, 0 * axes])[: cells.probe_rows]
+    # Rounding in a variance grows with the mean square, and must not pass for correlation.
+    return np.vstack([bias, lagged, size, spread, variances, variances, spread + 1e-12 * size])
