@@ -39,7 +39,7 @@ class Frames:
         """Rises with every change, so that a lookup can be cached."""
 
     def add(self, message: Any) -> None:
-        """Take a tf2_msgs/TFMessage. Invalid transforms, and those that close a loop, are skipped."""
+        """Take a tf2_msgs/TFMessage. Skip invalid transforms and those that close a loop."""
         for stamped in message.transforms:
             parent, child = frame_name(stamped.header.frame_id), frame_name(stamped.child_frame_id)
             rows, t = rotation(stamped.transform.rotation), stamped.transform.translation

@@ -8,6 +8,7 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from psa_ros.monitor.config.schema import Config
 from psa_ros.monitor.config.validate import build_config, flatten
 
 MAX_FILE_BYTES = 4_000_000
-_SECTION = "ros__parameters"
+SECTION = "ros__parameters"
 _BOOLEANS = {
     spelling: value
     for value, words in ((True, "y yes true on"), (False, "n no false off"))
@@ -52,13 +53,23 @@ def load_config(path: str | Path, node_name: str = "psa") -> Config:
 def read_nodes(path: str | Path) -> dict[str, dict[str, object]]:
     """Each node's parameters under dotted keys, by the node's full name or pattern."""
     nodes: dict[str, dict[str, object]] = {}
+    with yaml_file(path) as data:
+        for name, section in _sections(yaml.compose(data, _Loader), ""):
+            nodes.setdefault(name, {}).update(_parameters(section, ""))
+        if not nodes:
+            raise UserError(f"holds no {SECTION}")
+    return nodes
+
+
+@contextmanager
+def yaml_file(path: str | Path) -> Iterator[bytes]:
+    """Give a file's content to parse. What goes wrong becomes a UserError that names the file."""
     try:
         with open(path, "rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise UserError(f"larger than {MAX_FILE_BYTES} bytes, so it is no parameter file")
-        for name, section in _sections(yaml.compose(data, _Loader), ""):
-            nodes.setdefault(name, {}).update(_parameters(section, ""))
+        yield data
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
@@ -70,9 +81,6 @@ def read_nodes(path: str | Path) -> dict[str, dict[str, object]]:
         raise UserError(f"{path}: nested too deeply") from error
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
-    if not nodes:
-        raise UserError(f"{path}: holds no {_SECTION}")
-    return nodes
 
 
 def format_config(
@@ -82,7 +90,7 @@ def format_config(
 
     ``comments`` go above the keys or blocks that they name, such as ``channels.imu``.
     """
-    lines = [*_comment(header, ""), "/**:", f"  {_SECTION}:"]
+    lines = [*_comment(header, ""), "/**:", f"  {SECTION}:"]
     written = set()
     for key, value in (flatten(config) or {"autostart": config.autostart}).items():
         parts = key.split(".")
@@ -141,14 +149,14 @@ def _sections(node: yaml.Node | None, name: str) -> Iterator[tuple[str, yaml.Nod
     if node is None:
         return
     if not isinstance(node, yaml.MappingNode):
-        raise _mistake(node, f"parameters must be under a node's name or /**, then {_SECTION}")
+        raise _mistake(node, f"parameters must be under a node's name or /**, then {SECTION}")
     for key, value in _items(node):
-        if key != _SECTION:
+        if key != SECTION:
             yield from _sections(value, f"{name}/{key.strip('/')}")
         elif name and isinstance(value, yaml.MappingNode):
             yield name, value
         else:
-            raise _mistake(value, f"{_SECTION} needs a node's name or /** above, and keys below")
+            raise _mistake(value, f"{SECTION} needs a node's name or /** above, and keys below")
 
 
 def _parameters(node: yaml.Node, prefix: str) -> Iterator[tuple[str, object]]:
