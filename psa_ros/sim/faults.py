@@ -106,7 +106,7 @@ class Injector:
             time, topic, message = event
             if self._delayed:
                 yield from self.release(time)
-            if topic not in self._running:
+            if topic not in self._running or message is None:
                 yield event
                 continue
             arrival = time

@@ -1,0 +1,1 @@
+"""The ``psa`` command: one module for each subcommand."""

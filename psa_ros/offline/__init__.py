@@ -1,0 +1,1 @@
+"""Recordings: reading, replay, calibration and reports. Nothing here needs ROS."""

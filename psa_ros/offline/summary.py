@@ -1,0 +1,165 @@
+"""The findings of a replay, as summary.json holds them and the pages show them."""
+
+import json
+from dataclasses import asdict, dataclass
+from statistics import median
+
+from psa_ros.monitor.report import FaultSize, State
+from psa_ros.offline.bags import Bag
+from psa_ros.offline.history import ChannelHistory, Episode, History, Timeline
+from psa_ros.offline.wording import clock, finding, headline, listing
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A span in which a channel, or the robot (topic ``*``), was DEGRADED or FAILED."""
+
+    time: float
+    end: float
+    channel: str
+    topic: str
+    state: str
+    cause: str
+    recovered: bool
+    ambiguous: bool
+    fault: FaultSize | None
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Health:
+    """How the robot or a channel fared. ``trouble`` is the share of time DEGRADED or FAILED."""
+
+    worst_state: str
+    final_state: str
+    seconds: dict[str, float]
+    trouble: float
+    episodes: int
+
+
+@dataclass(frozen=True)
+class ChannelSummary:
+    """One channel. ``detectable_bias`` is the median on each axis, in that axis's unit."""
+
+    topic: str
+    type: str
+    health: Health
+    received: int
+    rate: float
+    late: int
+    invalid: int
+    learned_at: float | None
+    detectable_bias: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One bag. Times are seconds from ``start``, its first log time."""
+
+    bag: str
+    start: float
+    duration: float
+    headline: str
+    robot: Health
+    channels: dict[str, ChannelSummary]
+    findings: list[Finding]
+    recording: list[str]
+    """What is wrong with the bag itself."""
+    setup: list[str]
+    unchecked: list[str]
+    unused_topics: dict[str, str]
+    """Why each was left out, or else its type."""
+
+    def to_json(self) -> str:
+        """Return the text of summary.json."""
+        return json.dumps(asdict(self), indent=1) + "\n"
+
+
+def summarise(bag: Bag, history: History, unused: dict[str, str], notes: list[str]) -> Summary:
+    """Put a replay into findings."""
+    findings = [_finding(t, episode) for t in history.timelines for episode in t.episodes]
+    return Summary(
+        bag=str(bag.path),
+        start=bag.start,
+        duration=round(bag.duration, 3),
+        headline=headline(history),
+        robot=_health(history.robot, history.end),
+        channels={c.name: _channel(bag, c, history.end) for c in history.channels},
+        findings=sorted(findings, key=lambda found: found.time),
+        recording=bag.notes + notes,
+        setup=[line for channel in history.channels for line in _setup(channel)],
+        unchecked=[line for channel in history.channels for line in _unchecked(channel)],
+        unused_topics=unused,
+    )
+
+
+def _finding(timeline: Timeline, episode: Episode) -> Finding:
+    return Finding(
+        round(episode.start, 3),
+        round(episode.end, 3),
+        timeline.name,
+        timeline.topic,
+        episode.state.name,
+        episode.cause.name,
+        episode.recovered,
+        episode.ambiguous,
+        episode.fault,
+        finding(timeline, episode),
+    )
+
+
+def _health(timeline: Timeline, end: float) -> Health:
+    seconds = timeline.seconds(end)
+    return Health(
+        worst_state=max((c.state for c in timeline.changes), default=State.UNKNOWN).name,
+        final_state=(timeline.state or State.UNKNOWN).name,
+        seconds={state.name: round(value, 3) for state, value in seconds.items()},
+        trouble=round((seconds[State.DEGRADED] + seconds[State.FAILED]) / (end or 1.0), 6),
+        episodes=len(timeline.episodes),
+    )
+
+
+def _channel(bag: Bag, channel: ChannelHistory, end: float) -> ChannelSummary:
+    last, topic = channel.last, bag.topics.get(channel.topic)
+    return ChannelSummary(
+        topic=channel.topic,
+        type=topic.type if topic else "",
+        health=_health(channel, end),
+        received=last.received,
+        rate=round(last.received / (end or 1.0), 2),
+        late=last.late,
+        invalid=last.invalid,
+        learned_at=None if channel.learned_at is None else round(channel.learned_at, 3),
+        detectable_bias={
+            axis: float(f"{median(cell[3] for cell in bins.values()):.3g}")
+            for axis, bins in channel.axes.items()
+            if channel.unchecked.get(axis, 0) < channel.scored / 2
+        },
+    )
+
+
+def _setup(channel: ChannelHistory) -> list[str]:
+    name, last = channel.name, channel.last
+    lines = [f"{name} {note}." for note in channel.notes]
+    if last.late:
+        share = f"{last.late} of {last.received} messages"
+        lines.append(f"{name} sent {share} too late, or with stamps that repeat or go back.")
+    if last.invalid:
+        lines.append(f"{name} sent {last.invalid} of {last.received} messages with no valid data.")
+    return lines
+
+
+def _unchecked(channel: ChannelHistory) -> list[str]:
+    name = channel.name
+    if not channel.scored:
+        why = "none of its messages could be scored" if channel.last.received else "it sent nothing"
+        return [f"{name} was not checked: {why}."]
+    lines = []
+    if lone := [axis for axis, count in channel.unchecked.items() if count >= channel.scored / 2]:
+        lines.append(f"Nothing independent of {name} checks its {listing(lone)}.")
+    if channel.learned_at is None:
+        lines.append(f"{name} was still being learned at the end, so only gross faults would show.")
+    elif channel.learned_at > 5.0:
+        until = clock(channel.learned_at)
+        lines.append(f"{name} was being learned until {until}; only gross faults show before.")
+    return lines
