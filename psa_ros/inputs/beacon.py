@@ -41,6 +41,8 @@ class BeaconInput(AxesConverter):
         if (frame, self.frames.version) != self._located:
             self._located = frame, self.frames.version
             self._beacon = locate_beacon(self.frames, frame, self.config.base_frame)
+            if self._beacon:
+                self.withdraw("beacon")
         if self.channel.beacon:
             world, (x, y, z) = "map", self.channel.beacon
         elif self._beacon:

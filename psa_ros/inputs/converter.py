@@ -91,6 +91,12 @@ class Converter:
             self._noted.add(key)
             self.shared.engine.note(self.name, key, text)
 
+    def withdraw(self, key: str) -> None:
+        """Take back a finding that no longer holds."""
+        if key in self._noted:
+            self._noted.remove(key)
+            self.shared.engine.note(self.name, key, "")
+
     def inform(self, context: object) -> None:
         """Hand the channel's assessor what is no observation, such as a map."""
         self.shared.engine.inform(self.name, context)
@@ -102,6 +108,9 @@ class Converter:
         if (frame, self.frames.version) != self._mounted:
             self._mounted = frame, self.frames.version
             self._mount = self._find_mount(frame_name(frame))
+            if self._mount:
+                self._unmounted_since = None
+                self.withdraw("transform")
         if self._mount is None and instead and "transform" not in self._noted:
             if self._unmounted_since is None:
                 self._unmounted_since = stamp

@@ -48,6 +48,7 @@ class OdometryInput(TwistInput):
             self._has_angular = self._has_angular or any(w)
             if not (self._has_linear and self._has_angular):
                 return self._completed(message.pose.pose, stamp, mount, readings)
+            self.withdraw("twist")
         return self.velocity(stamp, readings)
 
     def _unframed(self, message: Any, v: Vector) -> Vector:

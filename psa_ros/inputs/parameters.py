@@ -104,20 +104,6 @@ def format_config(
     return "\n".join(lines) + "\n"
 
 
-def write_config(
-    path: str | Path, config: Config, comments: Mapping[str, str] | None = None, header: str = ""
-) -> None:
-    """Write ``format_config`` to a file, whole or not at all."""
-    partial = Path(f"{path}.partial")
-    try:
-        partial.write_text(format_config(config, comments, header), encoding="utf-8")
-        partial.replace(path)
-    except OSError as error:
-        if partial.is_file():
-            partial.unlink()
-        raise UserError(f"{path}: {error.strerror}") from error
-
-
 class _Loader(yaml.BaseLoader):
     def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
         if self.check_event(yaml.AliasEvent):

@@ -16,6 +16,7 @@ GOALS = {"goal", "waypoint", "carrot", "lookahead", "plan", "dock", "staging", "
 ESTIMATES = {"filtered", "ekf", "ukf", "amcl", "fused", "fusion", "localization", "slam", "beluga"}
 SATELLITES = {"gps", "gnss", "navsat", "fix", "ublox"}
 WHEELS = {"wheel", "wheels", "controller", "encoder", "encoders", "drive", "diff", "platform"}
+_OPTICAL = {"camera", "visual", "stereo", "zed", "vio", "lidar", "laser", "icp", "kiss", "rtabmap"}
 WORLD_FRAMES = {"map", "odom", "world", "earth", "utm", "enu", "ned"}
 _FILLERS = {"odom", "odometry", "odometer", "data", "raw", "fix", "range", "sensors", "stamped"}
 _FILLERS |= {"with", "covariance", "cov", "filtered", "unfiltered", "base"}
@@ -65,7 +66,9 @@ class Topic:
 
     @property
     def is_wheels(self) -> bool:
-        return self.kind == "Odometry" and (self.says(WHEELS) or set(self.words) <= _FILLERS)
+        plain = self.says(WHEELS) or set(self.words) <= _FILLERS or self.leaf == "odom"
+        other = self.says(ESTIMATES | SATELLITES | _OPTICAL)
+        return self.kind == "Odometry" and plain and not other
 
     @cached_property
     def readings(self) -> set[tuple[float, ...]]:

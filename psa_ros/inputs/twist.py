@@ -9,6 +9,9 @@ from psa_ros.inputs.frames import Vector
 from psa_ros.inputs.pose import unwrap
 from psa_ros.monitor.measurement import Measurement, Unusable
 
+CRABBING = 20
+"""Messages in a row, more sideways than forward, that no skid explains."""
+
 
 def vectors(twist: Any) -> tuple[Vector, Vector]:
     v, w = twist.linear, twist.angular
@@ -45,6 +48,7 @@ class TwistInput(AxesConverter):
         super().__init__(name, shared)
         self._turns = "yaw_rate" in self.channel.axes
         self._drove = False
+        self._crabbing = 0
 
     def default_axes(self) -> Iterable[str]:
         if self.config.filter.model != "planar":
@@ -63,6 +67,12 @@ class TwistInput(AxesConverter):
 
         That is how a car's speed comes. Until it first moves, a zero is taken at its word.
         """
+        if "vy" not in self.axes and abs(readings[1][1]) > 0.1 + abs(readings[0][1]):
+            self._crabbing += 1
+            if self._crabbing == CRABBING and not self.channel.axes:
+                self.note("sideways", "moves sideways; check its frame, or set `drive: holonomic`")
+        else:
+            self._crabbing = 0
         if not self._turns:
             _, rate, variance = readings[3]
             self._turns = rate != 0.0
