@@ -78,7 +78,10 @@ class ParticleFilter(Filter):
 
         before = self._joint_moments(sensor)
         stages = self._temper(log_likelihood)
-        self._settle(before, self._joint_moments(sensor), stages)
+        # Errors of successive stages add up at worst. A function may bend the cloud, so for one
+        # only the error of independent stages is put down to chance.
+        chance = (math.sqrt(stages) if callable(sensor.model) else stages) / math.sqrt(self._count)
+        self._settle(before, self._joint_moments(sensor), 8.0 * chance)
 
     def _set_weights(self, log_weights: Array) -> None:
         self._log_weights = log_weights - log_weights.max()
@@ -153,11 +156,12 @@ class ParticleFilter(Filter):
         self._set_weights(np.zeros(self._count))
         return np.where(accepted, moved_logs, logs)
 
-    def _settle(self, before: tuple[Array, Array], after: tuple[Array, Array], stages: int) -> None:
+    def _settle(self, before: tuple[Array, Array], after: tuple[Array, Array], chance: float) -> None:
         """Remove the sampling error from what the sensor does not see.
 
         In a normal cloud, the state changes only through its regression on the observed quantity.
-        That answer is taken unless the particles differ from it by more than chance.
+        That answer is taken unless the particles differ from it by more than ``chance``,
+        in standard deviations.
         """
         size = len(self.mean)
         white = whitener(before[1][size:, size:])
@@ -169,6 +173,5 @@ class ParticleFilter(Filter):
         white = whitener(covariance)
         shift = white.dot(self.mean - mean)
         stretch = white.dot(self.covariance - covariance).dot(white.T)
-        chance = 8.0 * math.sqrt(stages / self._count)
         if max(np.abs(shift).max(), np.abs(stretch).max()) < chance:
             self._match(mean, covariance)

@@ -8,6 +8,7 @@ import numpy as np
 from psa_ros.proficiency.checks import Array
 from psa_ros.proficiency.linalg import moments, whitener
 from psa_ros.proficiency.mixture import mixture_transform
+from psa_ros.proficiency.particles import cloud_information
 from psa_ros.proficiency.prediction import Prediction
 
 _TAIL_SHARE = 0.2
@@ -36,7 +37,7 @@ class Cloud(Prediction):
 
     @cached_property
     def information(self) -> Array:
-        return np.linalg.inv(self.covariance)
+        return cloud_information(self._predicted, self._weights, self._noise, self._degrees)
 
     def standardize_innovation(self, innovation: Array) -> Array:
         """Transform through a smoothed cloud, as the bare particles are a set of spikes.
