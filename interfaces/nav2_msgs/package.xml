@@ -1,0 +1,10 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>nav2_msgs</name>
+  <version>0.0.0</version>
+  <description>The types of nav2_msgs that psa_ros uses, for ROS 2 as wheels, which lacks them.</description>
+  <maintainer email="maintainers@example.org">The psa_ros maintainers</maintainer>
+  <license>Apache-2.0</license>
+  <member_of_group>rosidl_interface_packages</member_of_group>
+  <export><build_type>ament_cmake</build_type></export>
+</package>

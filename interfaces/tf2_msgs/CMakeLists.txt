@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(tf2_msgs)
+include(../../cmake/generate_interfaces.cmake)
+generate_interfaces(geometry_msgs std_msgs)
+ament_package()
