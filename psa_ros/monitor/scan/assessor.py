@@ -1,0 +1,214 @@
+"""Scores a laser against the map, and with it the localizer that placed the robot there."""
+
+import math
+from collections import deque
+from collections.abc import Set
+
+import numpy as np
+
+from psa_ros.monitor.assessor import Assessor, Evidence, Finding
+from psa_ros.monitor.config.schema import Config
+from psa_ros.monitor.feed import PATIENCE
+from psa_ros.monitor.measurement import Measurement, Stamped
+from psa_ros.monitor.report import Beams, Cause, FaultSize, Pose
+from psa_ros.monitor.scan.beams import FEWEST_RETURNS, LONGEST, Fit, View, kl_divergence
+from psa_ros.monitor.scan.belief import Belief
+from psa_ros.monitor.scan.grid import OccupancyMap, SurfaceField
+from psa_ros.monitor.scan.information import pose_information
+from psa_ros.monitor.scan.observation import Cloud, Placement, Scan
+from psa_ros.monitor.scan.planar import Planar, between, wrap
+from psa_ros.monitor.scan.scores import AXES, score
+from psa_ros.monitor.scan.slip import SlipTest
+from psa_ros.monitor.scan.witness import TOLERATED, Witness
+
+_SHORTEST_STEP = 0.07
+"""Seconds between scored scans: a faster laser shows nothing new in between."""
+_SKEWED = 0.02
+"""Radians of turning during a sweep that bend it noticeably."""
+_LEAST_MAPPED = 0.2
+_LEAST_MATCHED = 0.5
+_SMOOTHING = 2.0
+_STALE = 2.0
+
+
+def localizer_of(config: Config, channel: str) -> str | None:
+    """The channel of the localizer that a laser checks. Each has one laser: the first."""
+    poses = [
+        name for name, c in config.channels.items() if c.role == "estimator" and "/Pose" in c.type
+    ]
+    default = poses[0] if len(poses) == 1 else ""
+    wanted = {
+        name: c.scan.localizer or default
+        for name, c in config.channels.items()
+        if name == channel or (c.type.endswith("/LaserScan") and not c.field)
+    }
+    first = next(name for name in wanted if wanted[name] == wanted[channel])
+    return wanted[channel] if first == channel and wanted[channel] in config.channels else None
+
+
+class ScanAssessor(Assessor):
+    """One laser, and its localizer where that has a channel."""
+
+    def __init__(self, config: Config, channel: str, alarms_per_second: float) -> None:
+        self._laser, self._localizer = channel, localizer_of(config, channel)
+        self._tolerance, self._alarms_per_second = config.tolerance, alarms_per_second
+        self._noise = config.channels[channel].scan.range_noise
+        self._field: SurfaceField | None = None
+        self.evidence = {}
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget all poses and verdicts, but not the map."""
+        names = filter(None, (self._laser, self._localizer))
+        self.evidence.update({name: Evidence(unchecked=AXES) for name in names})
+        position, heading = self._tolerance.position, self._tolerance.heading
+        self._witness = Witness(position, heading, self._alarms_per_second)
+        if self._field:
+            self._witness.use(self._field)
+        self._belief, self._slip = Belief(), SlipTest(position, heading)
+        self.pose, self.pose_error, self.moving = None, 0.0, False
+        self._scan: Scan | None = None
+        self._skew = 0.0
+        self._previous: tuple[float, Planar] | None = None
+        self._errors: deque[float] = deque([0.0], maxlen=3)
+        self._shares = np.zeros(3)
+        self._scored: float | None = None
+        self._lacking = ""
+
+    def inform(self, channel: str, context: object) -> None:
+        """Take a map, a transform, a particle cloud or the wheels' velocity."""
+        if isinstance(context, Placement):
+            self._belief.place(context)
+        elif isinstance(context, Measurement):
+            self._belief.roll(context.stamp - self._skew, context)
+        elif isinstance(context, OccupancyMap):
+            self._field = SurfaceField(context)
+            self._witness.use(self._field)
+        elif isinstance(context, Cloud) and self._on_map(context.frame):
+            self._belief.scatter(context)
+
+    def observe(self, channel: str, observation: Stamped) -> None:
+        """Take a scan or a pose. Only a cycle's newest scan is scored."""
+        if isinstance(observation, Scan):
+            self._scan, self._skew = observation, observation.stamp - observation.taken
+        elif (
+            isinstance(observation, Measurement)
+            and self._on_map(observation.frame)
+            and all(axis in observation.values for axis in AXES)
+        ):
+            self._belief.state(observation.stamp - self._skew, observation)
+
+    def expect_reset(self, now: float) -> None:
+        """A new initial pose is judged like any other, but not by the old one's fit."""
+        self._witness.expect_change()
+
+    def assess(self, now: float, excluded: Set[str]) -> None:
+        """Score the newest scan, and withdraw the scores when none can be."""
+        scan = self._scan
+        if scan and not self._belief.waiting(scan.taken):
+            self._scan = None
+            if not self._previous or not 0.0 <= scan.taken - self._previous[0] < _SHORTEST_STEP:
+                self._lacking = self._score(scan)
+                if self._scored is None or not self._lacking:
+                    self._scored = now
+        if self._laser in excluded or self._lacking:
+            self._withdraw(now, self._laser in excluded)
+
+    def _on_map(self, frame: str) -> bool:
+        return not frame or self._field is None or frame == self._field.frame
+
+    def _withdraw(self, now: float, silent: bool) -> None:
+        """No evidence is no good news: a verdict of lost stands, and nothing counts as checked."""
+        waited = math.inf if silent or self._scored is None else now - self._scored
+        for evidence in self.evidence.values():
+            evidence.scores = evidence.beams = None
+            if waited > _STALE:
+                evidence.checked, evidence.unchecked = False, AXES
+        laser = self.evidence[self._laser]
+        if waited > PATIENCE and not silent and not (laser.finding and laser.finding.severe):
+            laser.finding = Finding(Cause.UNCHECKED, self._lacking)
+        if silent:
+            self.pose, self.moving = None, False
+
+    def _score(self, scan: Scan) -> str:
+        """Return what is lacking for a score, if anything."""
+        field, claim, trail = self._field, self._belief.at(scan.taken), self._belief.odometry
+        if field is None:
+            return "has no map"
+        if claim is None:
+            return "has no pose on the map"
+        self.pose = Pose(field.frame, *claim)
+        odometry = trail.at(scan.taken)
+        then, before = self._previous or (scan.taken - 0.1, odometry)
+        step, elapsed = between(before, odometry), max(abs(scan.taken - then), _SHORTEST_STEP)
+        self.moving = max(math.hypot(*step[:2]), abs(step[2])) > 0.02 * elapsed
+        if np.count_nonzero(scan.ranges <= LONGEST) < FEWEST_RETURNS:
+            return "has no returns"
+        self._previous = scan.taken, odometry
+
+        # Drivers differ in whether the first range is the first measured, so both are tried.
+        turn = step[2] / elapsed * scan.duration
+        turns = (0.0, turn, -turn) if abs(turn) > _SKEWED else (0.0,)
+        views = [View(scan, field.resolution, self._noise, angle) for angle in turns]
+        fit = self._witness.weigh(views, claim, step, elapsed)
+        matched = self._publish(field, claim, fit, elapsed)
+        slip = self._slip.update(scan.taken, odometry, matched)
+        self.evidence[self._laser].finding = slip
+        self.evidence[self._localizer or self._laser].finding = self._lost(field, claim) or (
+            None if self._localizer else slip
+        )
+        return ""
+
+    def _publish(
+        self, field: SurfaceField, claim: Planar, fit: Fit, elapsed: float
+    ) -> Planar | None:
+        """Fill in the scores, and return the pose that the scan fixes in every direction."""
+        witness, laser = self._witness, self.evidence[self._laser]
+        ends = complex(*fit.pose[:2]) + fit.view.points * np.exp(1j * fit.pose[2])
+        x, y, tilt = field.to_map((0.0, 0.0, 0.0))
+        ends = complex(x, y) + ends * (field.resolution * np.exp(1j * tilt))
+        scores, unchecked, error = None, AXES, 0.0
+        best = witness.rival if witness.lost and witness.rival else fit
+        matched = field.to_map(best.pose)
+        if best.unmapped < 1.0 - _LEAST_MAPPED:
+            self._shares += (np.array([fit.hit, fit.short, fit.through]) - self._shares) * min(
+                elapsed / _SMOOTHING, 1.0
+            )
+            scores, unchecked = score(
+                pose_information(field, best),
+                matched,
+                claim,
+                self._belief.variances,
+                kl_divergence(*self._shares.tolist()),
+                witness,
+                self._tolerance,
+            )
+            error = math.hypot(*scores.innovation[:2])
+        for evidence in self.evidence.values():
+            evidence.scores, evidence.unchecked = scores, unchecked
+            evidence.checked = scores is not None
+        laser.beams = Beams(field.frame, ends.view(np.float64).reshape(-1, 2), fit.classes)
+        self._errors.append(error)
+        if witness.lost:
+            self.pose_error = max(error, self._tolerance.position)
+        else:
+            self.pose_error = min(*self._errors, self._tolerance.position)
+        return matched if not unchecked and best.hit > _LEAST_MATCHED else None
+
+    def _lost(self, field: SurfaceField, claim: Planar) -> Finding | None:
+        if not self._witness.lost:
+            return None
+        detail, size = "no pose within the tolerance explains the scans", None
+        if rival := self._witness.rival:
+            x, y, yaw = field.to_map(rival.pose)
+            step = x - claim[0], y - claim[1], wrap(yaw - claim[2])
+            turned = math.degrees(abs(step[2]))
+            detail = f"the scans fit {math.hypot(*step[:2]):.1f} m and {turned:.0f} degrees away"
+            limits = self._tolerance.position, self._tolerance.position, self._tolerance.heading
+            axis = max(range(3), key=lambda i: abs(step[i]) / limits[i])
+            scores = self.evidence[self._laser].scores
+            noise = scores.detectable_bias[axis] - TOLERATED * limits[axis] if scores else math.pi
+            half = noise + (field.resolution if axis < 2 else 0.02)
+            size = FaultSize(AXES[axis], -step[axis], -step[axis] - half, -step[axis] + half)
+        verb = "is lost" if self._localizer else "shows that the robot is lost"
+        return Finding(Cause.LOST, f"{verb}: {detail}", severe=True, pose_lost=True, size=size)
