@@ -1,9 +1,9 @@
 """``psa init``: a commented parameter file from a bag, the live graph or a stack's own files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +12,7 @@ from psa_ros.errors import UserError
 
 if TYPE_CHECKING:
     from psa_ros.inputs.discovery import Discovery
+    from psa_ros.inputs.stacks import Stack
     from psa_ros.monitor.config.channel import ChannelConfig
 
 _EPILOGUE = """
@@ -50,9 +51,9 @@ _USES = {
 )
 @click.option(
     "--listen",
-    type=options.Number(min=0.0, max=600.0),
+    type=options.Number(min=0.1, max=600.0),
     metavar="S",
-    help="Seconds to listen to the running robot: 3 by default, or not at all with --from.",
+    help="Seconds to listen to the running robot: 4 by default, or not at all with --from.",
 )
 def command(
     bag: Path | None, output: Path, stack_files: tuple[Path, ...], listen: float | None
@@ -66,17 +67,13 @@ def command(
         raise UserError("--listen is for a running robot, and cannot go with a bag")
     protect([bag, *stack_files], [output])
     stack = read_stack(stack_files)
-    samples: Mapping[str, Sequence[Any]] = {}
     if bag:
-        source, (topics, samples) = str(bag), _from_bag(bag)
+        source, (topics, found) = str(bag), _from_bag(bag, stack)
     elif stack_files and listen is None:
         source, topics = ", ".join(map(str, stack_files)), stack.topics
+        found = examine(topics, {}, stack)
     else:
-        source, (topics, samples) = "the running robot", _from_graph(listen)
-    try:
-        found = examine(topics, samples, stack)
-    except UserError as error:
-        raise UserError(f"{source}: {error}") from error
+        source, (topics, found) = "the running robot", _from_graph(listen, stack)
     remarks = [f"Left out: {name} {reason}." for name, reason in found.left_out.items()]
     remarks += [f"Not found: {name}, which is fused." for name in stack.axes if name not in topics]
     if topics is stack.topics:
@@ -89,27 +86,22 @@ def command(
     click.echo("\n".join([*remarks, f"Wrote {output}."]))
 
 
-def _from_bag(path: Path) -> tuple[dict[str, str], dict[str, list[Any]]]:
-    from psa_ros.inputs.discovery import SAMPLES, wanted
+def _from_bag(path: Path, stack: "Stack") -> tuple[Collection[str], "Discovery"]:
     from psa_ros.offline.bags import open_bag
+    from psa_ros.offline.channels import examine_bag
 
     with open_bag(path) as bag:
-        topics = {name: topic.type for name, topic in bag.topics.items()}
-        samples: dict[str, list[Any]] = {name: [] for name in wanted(topics)}
-        for name, taken in samples.items():
-            for _, _, message in bag.messages([name]):
-                taken.append(message)
-                if len(taken) == min(SAMPLES, bag.topics[name].count):
-                    break
-    return topics, samples
+        return bag.topics, examine_bag(bag, stack)
 
 
-def _from_graph(listen: float | None) -> tuple[dict[str, str], dict[str, list[Any]]]:
+def _from_graph(listen: float | None, stack: "Stack") -> tuple[Collection[str], "Discovery"]:
     if find_spec("rclpy") is None:
         raise UserError("a running robot needs ROS 2, which is not sourced here; or give a BAG")
+    from psa_ros.inputs.discovery import examine
     from psa_ros.ros.survey import survey
 
-    return survey(3.0 if listen is None else listen)
+    topics, samples = survey(4.0 if listen is None else listen)
+    return topics, examine(topics, samples, stack)
 
 
 def _text(found: "Discovery", source: str, output: Path, remarks: Sequence[str]) -> str:

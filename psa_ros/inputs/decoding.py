@@ -7,18 +7,17 @@ from typing import Any
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
-Decoder = Callable[[bytes], Any]
+from psa_ros.inputs.scan_cloud import CLOUD_DECODERS
 
-RAW_DECODERS: dict[str, Decoder] = {}
-"""Decoders that replace the general one, for long arrays of nested messages."""
+Decoder = Callable[[bytes], Any]
 
 _store = cache(get_typestore)
 
 
 def decoder(type_name: str) -> Decoder | None:
     """The decoder of a standard message type, or None. It raises ValueError on bad bytes."""
-    if type_name in RAW_DECODERS:
-        return RAW_DECODERS[type_name]
+    if type_name in CLOUD_DECODERS:
+        return CLOUD_DECODERS[type_name]
     if type_name not in _store(Stores.ROS2_JAZZY).fielddefs:
         return None
     # A few types, such as Range, grew after Humble. Only a message's length tells them apart.

@@ -10,7 +10,7 @@ from psa_ros.errors import UserError
 from psa_ros.inputs import topics as words
 from psa_ros.inputs.beacon import locate_beacon
 from psa_ros.inputs.frames import Frames
-from psa_ros.inputs.intake import CONVERTERS, LASER_SCAN
+from psa_ros.inputs.intake import CONVERTERS
 from psa_ros.inputs.stacks import Stack
 from psa_ros.inputs.topics import Topic
 from psa_ros.monitor.config.channel import ChannelConfig
@@ -33,7 +33,9 @@ class Discovery:
 
 def wanted(topics: Mapping[str, str]) -> list[str]:
     """The topics of which ``discover`` wants samples."""
-    return [name for name, kind in topics.items() if _usable(kind) or name.endswith("tf_static")]
+    return [
+        name for name, kind in topics.items() if kind in CONVERTERS or name.endswith("tf_static")
+    ]
 
 
 def discover(topics: Mapping[str, str], samples: Mapping[str, Sequence[Any]]) -> Config:
@@ -56,7 +58,7 @@ def examine(
     if not chosen:
         held = ", ".join(sorted(set(topics.values()))) or "no topics"
         reasons = "".join(f"; {name} {reason}" for name, reason in left_out.items())
-        taken = ", ".join(kind.rpartition("/")[2] for kind in {**CONVERTERS, LASER_SCAN: None})
+        taken = ", ".join(kind.rpartition("/")[2] for kind in CONVERTERS)
         raise UserError(f"nothing to monitor: found {held}{reasons}. Channels take {taken}.")
     names = graph.name_channels(chosen)
     resets = [t.name for t in graph.topics if t.sets_pose and t.name[1:] not in Config.reset_topics]
@@ -67,10 +69,6 @@ def examine(
         reset_topics=(*Config.reset_topics, *resets),
     )
     return Discovery(config, left_out)
-
-
-def _usable(kind: str) -> bool:
-    return kind in CONVERTERS or kind == LASER_SCAN
 
 
 class _Graph:
@@ -90,7 +88,7 @@ class _Graph:
         grids = [t for t in self.topics if t.kind == "OccupancyGrid"]
         maps = [t.name for t in grids if t.name == stack.map_topic or t.leaf == "map"]
         self.map_topic = min(maps, key=lambda n: (n != stack.map_topic, len(n)), default="")
-        self.candidates = sorted((t for t in self.topics if _usable(t.type)), key=self._rank)
+        self.candidates = sorted((t for t in self.topics if t.type in CONVERTERS), key=self._rank)
         self.base_frame = stack.base_frame or self._find_base()
 
     def _rank(self, topic: Topic) -> tuple[object, ...]:

@@ -13,6 +13,7 @@ from psa_ros.inputs.gnss import GnssInput
 from psa_ros.inputs.imu import ImuInput
 from psa_ros.inputs.odometry import OdometryInput
 from psa_ros.inputs.pose import PoseInput
+from psa_ros.inputs.scan import ScanInput
 from psa_ros.inputs.twist import TwistInput
 from psa_ros.monitor.config.channel import ChannelConfig
 from psa_ros.monitor.config.schema import Config
@@ -35,6 +36,7 @@ CONVERTERS: dict[str, type[Converter]] = {
     "geometry_msgs/msg/TwistStamped": TwistInput,
     "geometry_msgs/msg/TwistWithCovarianceStamped": TwistInput,
     "sensor_msgs/msg/Range": BeaconInput,
+    LASER_SCAN: ScanInput,
 }
 """The message types that a channel takes with no ``field``."""
 
@@ -56,7 +58,7 @@ class Intake:
         self.subscriptions = [
             Subscription("/tf_static", TF, self._add_frames, True, True, optional=True)
         ]
-        if any(_can_be_reset(converter) for converter in converters):
+        if any(isinstance(c, PoseInput | EstimatorInput | ScanInput) for c in converters):
             self.subscriptions += [
                 Subscription(topic, POSE_WITH_COVARIANCE, self._expect_reset, optional=True)
                 for topic in config.reset_topics
@@ -113,10 +115,6 @@ def _stamp(converter: Converter, message: Any, received: float) -> float:
     if received > 1.0:  # A simulation's clock does start at zero.
         converter.note("stamp", "leaves its stamps at zero, so the time of arrival is used")
     return received
-
-
-def _can_be_reset(converter: Converter) -> bool:
-    return isinstance(converter, PoseInput | EstimatorInput) or converter.channel.type == LASER_SCAN
 
 
 def _converter(name: str, shared: Shared) -> Converter:

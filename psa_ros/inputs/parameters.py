@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -74,7 +75,9 @@ def yaml_file(path: str | Path) -> Iterator[bytes]:
         raise UserError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UserError(f"{path}: line {line}: {error.problem}") from error
+        # Copied from a web page, these look like spaces, and the parser trips a line later.
+        hint = " (the file has non-breaking spaces)" if "\u00a0".encode() in data else ""
+        raise UserError(f"{path}: line {line}: {error.problem}{hint}") from error
     except yaml.YAMLError as error:
         raise UserError(f"{path}: not UTF-8 text: {str(error).splitlines()[0]}") from error
     except RecursionError as error:
@@ -105,7 +108,7 @@ def format_config(
 
 
 class _Loader(yaml.BaseLoader):
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):
             raise yaml.MarkedYAMLError(
                 problem="ROS takes no aliases; write the value out", problem_mark=self.get_mark()
@@ -137,6 +140,8 @@ def _sections(node: yaml.Node | None, name: str) -> Iterator[tuple[str, yaml.Nod
     if not isinstance(node, yaml.MappingNode):
         raise _mistake(node, f"parameters must be under a node's name or /**, then {SECTION}")
     for key, value in _items(node):
+        if not re.fullmatch(r"(/(\*\*?|[A-Za-z_]\w*))+/?", f"/{key.lstrip('/')}", re.ASCII):
+            raise _mistake(value, f"{key!r} is no valid name of a node")
         if key != SECTION:
             yield from _sections(value, f"{name}/{key.strip('/')}")
         elif name and isinstance(value, yaml.MappingNode):
@@ -146,6 +151,8 @@ def _sections(node: yaml.Node | None, name: str) -> Iterator[tuple[str, yaml.Nod
 
 
 def _parameters(node: yaml.Node, prefix: str) -> Iterator[tuple[str, object]]:
+    if not node.value:
+        raise _mistake(node, f"{prefix[:-1] or SECTION}: ROS cannot load {{}}; leave it out")
     seen = set()
     for name, value in _items(node):
         key = prefix + name

@@ -45,10 +45,10 @@ def read_stack(paths: Iterable[Path]) -> Stack:
             readers = [
                 (reader, node)
                 for node in _nodes(yaml.safe_load(text))
-                for reader in (_filter, _navsat, _localizer)
+                for reader in (_filter, _navsat, _localizer, _navigator)
             ]
             if not sum(reader(stack, node) for reader, node in readers):
-                raise UserError("holds no parameters of robot_localization, AMCL or slam_toolbox")
+                raise UserError("holds no parameters of robot_localization, Nav2 or slam_toolbox")
     return stack
 
 
@@ -118,3 +118,9 @@ def _localizer(stack: Stack, node: dict[Any, Any]) -> bool:
     if amcl:
         stack.topics["/particle_cloud"] = "nav2_msgs/msg/ParticleCloud"
     return True
+
+
+def _navigator(stack: Stack, node: dict[Any, Any]) -> bool:
+    if "odom_topic" in node:
+        stack.topics[_absolute(node["odom_topic"])] = ODOMETRY
+    return "odom_topic" in node

@@ -83,7 +83,7 @@ def build_config(flat: Mapping[str, object]) -> Config:
 def flatten(config: Any, prefix: str = "") -> dict[str, object]:
     """The inverse of ``build_config``: all values that are not the default, lists as lists."""
     flat: dict[str, object] = {}
-    for name, entry in _entries(type(config)).items():
+    for name, entry in _entries(config.__class__).items():
         value = getattr(config, name)
         if value == entry.default:
             continue
