@@ -1,29 +1,33 @@
-"""Argument checks. Each raises a ValueError that starts with the argument's name."""
+"""Checks of arguments. Each raises a ValueError that names the argument."""
 
 from __future__ import annotations
 
 from numbers import Integral
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Array = NDArray[np.float64]
+from psa_ros.proficiency.checks import Array, covariance_matrix, finite, probabilities
+
+__all__ = [
+    "Array",
+    "covariance_matrix",
+    "finite",
+    "logs",
+    "numbers",
+    "probabilities",
+    "whole",
+    "within",
+]
 
 
-def finite(name: str, value: ArrayLike, *shape: int | None) -> Array:
-    """Return `value` as a non-empty finite array, of `shape` if given (None is any length)."""
+def numbers(name: str, value: ArrayLike) -> Array:
+    """Return finite floats of any shape, with at least one axis."""
     try:
         array = np.asarray(value, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of numbers") from error
-    if shape and (
-        array.ndim != len(shape)
-        or any(want not in (None, got) for want, got in zip(shape, array.shape, strict=True))
-    ):
-        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
-    if not array.size or not np.isfinite(array).all():
-        raise ValueError(f"{name} must be finite and not empty")
-    return array
+    return finite(name, array, *[None] * max(array.ndim, 1))
 
 
 def within(name: str, value: float, low: float, high: float, *, closed: bool = False) -> float:
@@ -40,20 +44,9 @@ def whole(name: str, value: int, least: int = 1) -> int:
     return int(value)
 
 
-def masses(name: str, value: ArrayLike, *shape: int | None) -> Array:
-    """Return `value` as an array with no negative entry and a positive sum."""
-    array = finite(name, value, *shape)
-    if array.min() < 0 or array.max() == 0:
-        raise ValueError(f"{name} must not be negative or sum to zero")
+def logs(name: str, value: ArrayLike) -> Array:
+    """Return logarithms of densities: −infinity is allowed, but not along a whole last axis."""
+    array = np.array(value, dtype=float, ndmin=1)
+    if not array.size or not np.isfinite(array.max(axis=-1)).all():
+        raise ValueError(f"{name} must not be NaN or +infinity, nor −infinity everywhere")
     return array
-
-
-def cholesky(name: str, value: ArrayLike, size: int) -> Array:
-    """Return the lower factor of a symmetric positive definite matrix."""
-    matrix = finite(name, value, size, size)
-    if np.abs(matrix - matrix.T).max() > 1e-8 * np.abs(matrix).max():
-        raise ValueError(f"{name} must be symmetric")
-    try:
-        return np.asarray(np.linalg.cholesky(matrix), dtype=float)
-    except np.linalg.LinAlgError as error:
-        raise ValueError(f"{name} must be positive definite") from error

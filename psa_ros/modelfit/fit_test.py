@@ -21,15 +21,16 @@ _AGE = np.arange(_LONGEST, 0, -1)[:, None]
 _AVERAGE = (_AGE <= WINDOWS) / WINDOWS
 _STEP_AVERAGE = (_AGE < WINDOWS) / WINDOWS
 _LARGEST = 1e9
+_MOST_AXES = 512
 
 
 class FitTest:
     """Tests whether a stream z is independent N(0, I), or one of a set of tolerated models.
 
     Args:
-        dim: The length of z.
+        dim: The length of z, up to 512.
         false_alarm_rate: 1 / the mean number of samples from a fresh test to its first alarm,
-            when z is N(0, I).
+            when z is N(0, I). Above 0.03 it is taken as 0.03.
         tolerated_bias: The longest mean of z that is no fault.
         tolerated_scale: The range of deviations of z that is no fault. It may start at 0.
         tolerated_correlation: The largest lag-1 correlation, of either sign, that is no fault.
@@ -48,6 +49,8 @@ class FitTest:
         tolerated_correlation: float = 0.0,
     ) -> None:
         self.dim = whole("dim", dim)
+        if dim > _MOST_AXES:
+            raise ValueError(f"dim must be at most {_MOST_AXES}, not {dim}")
         self.false_alarm_rate = within("false_alarm_rate", false_alarm_rate, 1e-30, 1)
         self._cells = Cells(dim)
         self._thresholds = Thresholds(self._cells, alarm_level(dim, false_alarm_rate))
@@ -98,7 +101,7 @@ class FitTest:
                 return values
         except TypeError:
             pass  # The full check below words the error.
-        vector = finite("z", np.atleast_1d(finite("z", z)), self.dim)
+        vector = finite("z", z, self.dim)
         return list(np.clip(vector, -_LARGEST, _LARGEST).tolist())
 
     def _append(self, z: list[float]) -> None:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psa_ros.modelfit.checks import Array, cholesky, finite, masses, whole, within
+from psa_ros.modelfit.checks import Array, covariance_matrix, finite, probabilities, whole, within
 
 _BATCH = 64
 _LEAST_VARIANCE = 1e-30
@@ -55,7 +55,8 @@ class RegressionStatistics:
         """Add n samples: regressors (n, size), y (n,) and weights (n,)."""
         z = finite("regressors", regressors, None, self.size)
         rows = np.column_stack([z, finite("y", y, len(z))])
-        w = np.ones(len(z)) if weights is None else masses("weights", weights, len(z))
+        w = np.ones(len(z)) if weights is None else finite("weights", weights, len(z))
+        probabilities("weights", w, len(z))
         self._sums += (rows.T * w) @ rows
         self.count += float(w.sum())
 
@@ -86,10 +87,10 @@ class RegressionStatistics:
         zz, zy = sums[:-1, :-1], sums[:-1, -1]
         precision = np.zeros_like(zz)
         if prior_covariance is not None:
-            root = np.linalg.inv(cholesky("prior_covariance", prior_covariance, self.size))
-            precision = root.T @ root
+            prior = covariance_matrix("prior_covariance", prior_covariance, self.size)
+            precision += np.linalg.inv(prior)
             if not self.count:
-                return RegressionFit(mean, np.linalg.inv(precision), math.inf)
+                return RegressionFit(mean, prior, math.inf)
         theta, variance = mean, self.mean_square(mean)
         # The prior's pull depends on σ², and σ² on the fit, so the two are iterated.
         for _ in range(50):
@@ -101,9 +102,7 @@ class RegressionStatistics:
             previous, variance = variance, self.mean_square(theta)
             if prior_covariance is None or abs(variance - previous) < 1e-4 * variance:
                 break
-        return RegressionFit(
-            theta, previous * inverse if precision.any() else variance * inverse, variance
-        )
+        return RegressionFit(theta, variance * inverse, variance)
 
     def mean_square(self, coefficients: ArrayLike) -> float:
         """Return the mean of (y − θᵀz)², never less than the sums' rounding error."""
@@ -117,6 +116,15 @@ class RegressionStatistics:
         """Return K in nats a sample. With another statistic's fit it is the held-out inaccuracy."""
         variance = within("fit.variance", fit.variance, 0, math.inf)
         return (math.log(math.tau * variance) + self.mean_square(fit.coefficients) / variance) / 2
+
+    def distance(self, fit: RegressionFit) -> float:
+        """Return the least unnormalised K-L distance of a model from data with these moments.
+
+        It is K less the greatest entropy of (z, y) that the moments allow, so it may be negative.
+        """
+        inaccuracy = self.inaccuracy(fit)
+        moments = covariance_matrix("the statistic", self._flush() / self.count, self.size + 1)
+        return inaccuracy - float(np.linalg.slogdet(math.tau * math.e * moments)[1]) / 2
 
     def _flush(self) -> Array:
         if self._pending:

@@ -10,6 +10,17 @@ from scipy import special
 from psa_ros.modelfit.checks import Array
 from psa_ros.modelfit.windows import BIAS, CORRELATION, SIZE, SPREAD, WINDOWS, Cells
 
+# Overlapping cells alarm together, so their probabilities add up to more than the alarm rate, by
+# these factors. A row for each of 1, 2, and 3 or more axes; benchmarks/fit_levels.py prints them.
+RATES = (3e-2, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
+FACTORS = (
+    (9.32, 7.20, 4.69, 3.53, 3.18, 2.69),
+    (8.97, 6.26, 4.26, 3.34, 3.26, 2.86),
+    (8.74, 5.86, 4.25, 3.26, 2.78, 2.37),
+)
+# From here down the factor is 1. That is the union bound, which can only be too quiet.
+UNION_BOUND_RATE = 1e-8
+
 
 class Thresholds:
     """Each cell's limit on 2ND, such that under N(0, I) their probabilities add up to `level`."""
@@ -27,7 +38,10 @@ class Thresholds:
 
 
 def _shares(cells: Cells) -> Array:
-    """Return each cell's share of the false alarms. They sum to 1."""
+    """Return each cell's share of the false alarms. They sum to 1.
+
+    Delays hardly depend on the shares. Most go to the pooled rows, which see the usual faults.
+    """
     rows = np.r_[1.0, 0.5, 0.5, 0.5, np.full(2 * cells.probe_rows, 0.1 / max(cells.probe_rows, 1))]
     share = rows[:, None] * (cells.freedom > 0)
     share[CORRELATION, WINDOWS < 6] = 0
@@ -70,5 +84,11 @@ def _tail(cells: Cells, row: int, column: int, distance: float) -> float:
 
 
 def alarm_level(dim: int, false_alarm_rate: float) -> float:
-    """Return the p-value below which a fresh test alarms once in 1 / rate samples."""
-    return 2.5 * false_alarm_rate
+    """Return the p-value below which a fresh test alarms once in 1 / rate samples.
+
+    A rate above the table's is lowered to it.
+    """
+    rate = min(false_alarm_rate, RATES[0])
+    factors = [*FACTORS[min(dim, len(FACTORS)) - 1], 1.0]
+    depths = -np.log([*RATES, UNION_BOUND_RATE])
+    return rate * math.exp(np.interp(-math.log(rate), depths, np.log(factors)))

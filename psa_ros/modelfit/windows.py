@@ -16,7 +16,7 @@ its determinant would, with exact small-sample laws and no factorisation for eac
 from __future__ import annotations
 
 import math
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -36,7 +36,9 @@ class Cells:
     def __init__(self, dim: int) -> None:
         self.dim = dim
         axes = np.eye(dim)
-        diagonals = [(a + s * b) / math.sqrt(2) for a, b in combinations(axes, 2) for s in (1, -1)]
+        # Beyond eight axes only neighbours are paired, or the work would grow as dim⁴.
+        planes = combinations(axes, 2) if dim <= 8 else pairwise(axes)
+        diagonals = [(a + sign * b) / math.sqrt(2) for a, b in planes for sign in (1, -1)]
         self.probes = np.array([*axes, *diagonals])
         # With one axis the pooled rows already are the probe's.
         self.probe_rows = len(self.probes) if dim > 1 else 0
@@ -77,8 +79,8 @@ class Distances:
         self.bias = within("tolerated_bias", bias, 0, math.inf, closed=True)
         self.correlation = within("tolerated_correlation", correlation, 0, 1, closed=True)
         low, high = finite("tolerated_scale", scale, 2)
-        if not 0 <= low <= high or high == 0:
-            raise ValueError(f"tolerated_scale must be a range (low >= 0, high > 0), not {scale}")
+        if not (0 <= low <= high and 1e-6 <= high <= 1e9):
+            raise ValueError(f"tolerated_scale must rise from 0 or more to 1e-6..1e9, not {scale}")
         self._arguments = (cells, bias, scale, correlation, batch)
         n, up = WINDOWS, cells.upward[:, None]
         inflation = np.array([variance_inflation(length, correlation) for length in n.tolist()])
@@ -91,7 +93,8 @@ class Distances:
         expected[SIZE] = high**2
         normaliser = np.vstack([1 / np.maximum(expected, LEAST_VARIANCE), np.ones(len(n))])
         normaliser[BIAS], normaliser[CORRELATION] = 1.0, MOST_CORRELATION * (n > 2)
-        floor = np.r_[0.0, -np.inf, np.where(cells.upward, 1.0, LEAST_VARIANCE)[SIZE:], 1e-12]
+        floor = np.r_[0.0, -np.inf, np.where(cells.upward, 1.0, LEAST_VARIANCE)[SIZE:]]
+        floor = np.append(floor, LEAST_VARIANCE)
         ceiling = np.r_[np.where(cells.upward, np.inf, 1.0), np.inf]
         self._normaliser = np.repeat(normaliser, batch, axis=1)
         work = self._work = np.empty_like(self._normaliser)
