@@ -6,6 +6,16 @@ from pathlib import Path
 import pytest
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.update(
+    # No test may reach a robot, or hear another run of the tests.
+    ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+    ROS_LOCALHOST_ONLY="1" if os.environ.get("ROS_DISTRO") == "humble" else "",
+    ROS_STATIC_PEERS="",
+    ROS_DISCOVERY_SERVER="",
+    ROS_DOMAIN_ID=str(43 + os.getpid() % 59),
+    # Otherwise rclpy sends a value of the wrong type as garbage.
+    ROS_PYTHON_CHECK_FIELDS="1",
+)
 
 
 @pytest.fixture(scope="session")

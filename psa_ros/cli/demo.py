@@ -1,0 +1,64 @@
+"""``psa demo``: a simulated robot and the real node, as separate processes over DDS."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+
+import click
+
+from psa_ros.cli import options
+from psa_ros.cli.watch import show
+
+
+@click.command()
+@click.option(
+    "--duration",
+    type=options.Number(min=1.0, max=86_400.0),
+    default=50.0,
+    show_default=True,
+    metavar="S",
+    help="Seconds of driving.",
+)
+def command(duration: float) -> None:
+    """Watch the monitor catch faults on a simulated robot. Nothing leaves this host."""
+    from psa_ros.ros import demo
+    from psa_ros.ros.session import connect, private_network, tool_node
+    from psa_ros.ros.watcher import watch
+
+    os.environ.update(private_network())
+    # Two demos may share a domain by chance, but never a namespace.
+    namespace = f"/psa_demo_{os.getpid()}"
+    arguments = [*demo.ros_arguments(namespace), "--log-level", "error"]
+    for sensor in demo.SENSORS:
+        arguments += ["-p", f"channels.{sensor.name}.topic:={sensor.topic.lstrip('/')}"]
+        arguments += ["-p", f"channels.{sensor.name}.type:={sensor.type}"]
+    click.echo(f"A simulated robot drives for {duration:g} s. From its first message:")
+    for story, fault in demo.FAULTS.items():
+        if fault.start < duration:
+            click.echo(f"  at {fault.start:g} s {story}, for {fault.duration:g} s")
+    with (
+        connect() as session,
+        tool_node("watch") as node,
+        _child("psa_ros", "monitor", *arguments) as monitor,
+        _child(demo.__name__, namespace, str(duration)) as robot,
+    ):
+        views = watch(node, session, f"{namespace}/psa")
+        show(takewhile(lambda _: robot.poll() is None and monitor.poll() is None, views))
+        if session.running and (monitor.poll() is not None or robot.returncode):
+            raise RuntimeError("a process of the demo has failed")
+
+
+@contextmanager
+def _child(module: str, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen([sys.executable, "-m", module, *arguments]) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(5.0)
+            except subprocess.TimeoutExpired:
+                process.kill()
