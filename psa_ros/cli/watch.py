@@ -63,7 +63,7 @@ def _verdict(view: "View") -> tuple[int, str]:
 
 def _remark(channel: Any) -> str:
     flags = [flag for flag in ("learning", "probation") if getattr(channel, flag)]
-    return " ".join(filter(None, [channel.detail, flags and f"({', '.join(flags)})"]))
+    return " ".join([channel.detail, *(f"({flag})" for flag in flags)]).strip()
 
 
 def _scores(channel: Any) -> list[str]:

@@ -20,7 +20,7 @@ class CycleClock:
         # rclpy subscribes by itself. We take that subscription from the executor.
         self._ticks: Any = next((s for s in node.subscriptions if s.msg_type is Clock), None)
         self.simulated = self._ticks is not None
-        if self.simulated:
+        if self._ticks is not None:
             self._ticks.callback_group = Unattended()
         self.now = 0.0
         """Seconds; 0 until the first /clock."""

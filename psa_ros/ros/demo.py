@@ -30,7 +30,8 @@ def _records(duration: float) -> Iterator[tuple[int, str, bytes]]:
     ]
     simulator = Simulator(SENSORS, faults=faults, start=time.time())
     for received, topic, message in simulator.run(duration):
-        yield round(received * 1e9), topic, TYPES.serialize_cdr(message, message.__msgtype__)
+        raw = bytes(TYPES.serialize_cdr(message, message.__msgtype__))
+        yield round(received * 1e9), topic, raw
 
 
 def ros_arguments(namespace: str) -> list[str]:
