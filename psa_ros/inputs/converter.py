@@ -63,9 +63,6 @@ AT_BASE = Mount()
 class Converter:
     """Converts the messages of one channel. Subclasses give ``convert``."""
 
-    latched = False
-    """Whether the channel's own topic is to be subscribed as transient local."""
-
     def __init__(self, name: str, shared: Shared) -> None:
         self.name = name
         self.shared = shared
@@ -84,6 +81,16 @@ class Converter:
     def subscriptions(self) -> Sequence[Subscription]:
         """What it needs besides the channel's own topic and /tf_static."""
         return ()
+
+    def stamp(self, message: Any, received: float) -> float:
+        """The message's stamp, or the time of its arrival if it has none."""
+        header = getattr(message, "header", None)
+        if header is None:
+            return received
+        stamp: float = header.stamp.sec + 1e-9 * header.stamp.nanosec
+        if not stamp and received > 1.0:  # A simulation's clock does start at zero.
+            self.note("stamp", "leaves its stamps at zero, so the time of arrival is used")
+        return stamp or received
 
     def note(self, key: str, text: str) -> None:
         """Report a finding about the set-up, once for each key."""

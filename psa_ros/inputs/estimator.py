@@ -15,7 +15,7 @@ from psa_ros.inputs.axes import (
     VELOCITY_AXES,
     AxesConverter,
 )
-from psa_ros.inputs.converter import AT_BASE, Shared
+from psa_ros.inputs.converter import AT_BASE, Shared, Subscription
 from psa_ros.inputs.pose import BAD_QUATERNION, heading, position, unwrap, world_frame
 from psa_ros.inputs.twist import base_velocity, vectors
 from psa_ros.monitor.measurement import Measurement, Unusable
@@ -47,9 +47,31 @@ class EstimatorInput(AxesConverter):
         super().__init__(name, shared)
         self.limits = {axis: (largest, math.inf) for axis, (largest, _) in LIMITS.items()}
         self._has_twist = False
-        self.latched = self.channel.topic.rpartition("/")[2] == "amcl_pose"
+        self._heard = False
+        self._latched_stamp: float | None = None
 
-    def convert(self, message: Any, stamp: float) -> Measurement | Unusable:
+    def subscriptions(self) -> Sequence[Subscription]:
+        """A parked AMCL is silent, but latches its last pose.
+
+        That takes a second subscription, as a latched one hears nothing from a volatile relay.
+        """
+        topic, kind = self.channel.topic, self.channel.type
+        if topic.rpartition("/")[2] != "amcl_pose":
+            return ()
+        return [Subscription(topic, kind, self._take_latched, True, True, optional=True)]
+
+    def _take_latched(self, message: Any, received: float) -> None:
+        if not self._heard:
+            stamp = self.stamp(message, received)
+            self.shared.engine.add(self.name, self._estimate(message, stamp), received)
+            self._heard, self._latched_stamp = True, stamp
+
+    def convert(self, message: Any, stamp: float) -> Measurement | Unusable | None:
+        repeated = stamp == self._latched_stamp
+        self._heard, self._latched_stamp = True, None
+        return None if repeated else self._estimate(message, stamp)
+
+    def _estimate(self, message: Any, stamp: float) -> Measurement | Unusable:
         child = getattr(message, "child_frame_id", "")
         mount = (child and self.mount(child, stamp)) or AT_BASE
         pose, covariance, flaw = self._checked(message.pose, "pose")

@@ -72,8 +72,7 @@ class Intake:
                     channel.topic,
                     channel.type,
                     partial(self._observe, converter),
-                    latched=converter.latched,
-                    reliable=converter.latched or channel.reliability == "reliable",
+                    reliable=channel.reliability == "reliable",
                     channel=converter.name,
                 )
             )
@@ -92,7 +91,7 @@ class Intake:
     def _observe(self, converter: Converter, message: Any, received: float) -> None:
         observation: Stamped | None
         try:
-            observation = converter.convert(message, _stamp(converter, message, received))
+            observation = converter.convert(message, converter.stamp(message, received))
         except _MALFORMED:
             observation = Unusable(received, f"sends what is no valid {converter.channel.type}")
         if observation is not None:
@@ -103,18 +102,6 @@ class Intake:
 
     def _expect_reset(self, message: Any, received: float) -> None:
         self._engine.expect_reset(received)
-
-
-def _stamp(converter: Converter, message: Any, received: float) -> float:
-    header = getattr(message, "header", None)
-    if header is None:
-        return received
-    stamp: float = header.stamp.sec + 1e-9 * header.stamp.nanosec
-    if stamp:
-        return stamp
-    if received > 1.0:  # A simulation's clock does start at zero.
-        converter.note("stamp", "leaves its stamps at zero, so the time of arrival is used")
-    return received
 
 
 def _converter(name: str, shared: Shared) -> Converter:

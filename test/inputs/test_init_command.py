@@ -55,7 +55,7 @@ class Recorder:
 def measurements(path, config, seconds):
     recorder = Recorder()
     intake = Intake(config, recorder)
-    subscriptions = {s.topic: s for s in intake.subscriptions}
+    subscriptions = {s.topic: s for s in intake.subscriptions if not s.optional or "tf" in s.topic}
     with open_bag(path) as bag:
         for time, topic, message in bag.messages(subscriptions, seconds):
             intake.feed(subscriptions[topic], message, time)

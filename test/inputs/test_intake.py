@@ -52,6 +52,15 @@ def test_a_missing_or_zero_stamp_is_the_time_of_arrival():
     assert ("stamp" in bare.notes, "stamp" in rig.notes) == (False, True)
 
 
+def test_amcls_latched_pose_is_taken_once_beside_a_volatile_subscription():
+    rig = Rig(POSE, {"channels.it.topic": "amcl_pose"}, role="estimator")
+    latched, own = (s for s in rig.intake.subscriptions if s.topic == "amcl_pose")
+    assert (latched.latched, own.latched, own.channel) == (True, False, "it")
+    for subscription, stamp in [(latched, 1), (latched, 2), (own, 1), (own, 2), (latched, 3)]:
+        rig.intake.feed(subscription, pose(stamp), 9.0)
+    assert [seen.stamp for seen in rig.added] == [1.0, 2.0]
+
+
 def test_a_field_is_found_by_its_path():
     message = imu(variances=[1.0, 2.0, 3.0])
     for path, value in [("angular_velocity.z", 0.2), ("orientation_covariance[4]", 2.0)]:

@@ -12,7 +12,11 @@ ZERO = (0.0, 0.0, 0.0)
 
 @pytest.mark.parametrize(
     ("others", "axes"),
-    [({}, {"vx", "yaw_rate"}), ({"filter.drive": "holonomic"}, {"vx", "vy", "yaw_rate"})],
+    [
+        ({}, {"vx", "yaw_rate"}),
+        ({"filter.model": "constant_velocity"}, {"vx", "vy", "vz", "yaw_rate"}),
+        ({"filter.drive": "holonomic"}, {"vx", "vy", "yaw_rate"}),
+    ],
 )
 def test_odometry_gives_the_axes_that_the_drive_has(others, axes):
     seen = Rig(ODOMETRY, others).feed(odometry(5.0, 1.0, 0.2, variances=0.01))
