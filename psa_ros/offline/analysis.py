@@ -1,17 +1,24 @@
 """Replay one bag, and write its files."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 from psa_ros.errors import UserError
+from psa_ros.inputs.intake import LASER_SCAN
+from psa_ros.inputs.occupancy import load_map, map_from_message
+from psa_ros.monitor.config.scan import ScanConfig
 from psa_ros.monitor.config.schema import Config
 from psa_ros.monitor.report import Report
+from psa_ros.monitor.scan.grid import OccupancyMap
 from psa_ros.offline.atomic import staged
 from psa_ros.offline.bags import Bag, open_bag
 from psa_ros.offline.channels import examine_bag
 from psa_ros.offline.history import History
+from psa_ros.offline.pages.report import render
 from psa_ros.offline.replay import Replay, absolute
 from psa_ros.offline.summary import Summary, summarise
 from psa_ros.offline.tables import ScoreTable, write_events
@@ -96,4 +103,20 @@ class Analysis:
                 summary = summarise(bag, history, replay.unused(), replay.notes)
                 write_events(stage / "events.csv", history.changes())
                 (stage / "summary.json").write_text(summary.to_json(), encoding="utf-8")
+                html = render(summary, history, _floor(bag, replay.config))
+                # A path may hold bytes that are no text.
+                (stage / "report.html").write_text(html, encoding="utf-8", errors="replace")
         return summary
+
+
+def _floor(bag: Bag, config: Config) -> OccupancyMap | None:
+    """Return the map to draw the track on: a laser's, or else the one on /map."""
+    scans = [channel.scan for channel in config.channels.values() if channel.type == LASER_SCAN]
+    scan = scans[0] if scans else ScanConfig()
+    if scan.map_file:
+        return load_map(scan.map_file, scan.map_frame)
+    latest = deque(bag.records([absolute(scan.map_topic)]), maxlen=1)
+    for _, topic, raw in latest:
+        with suppress(AttributeError, ValueError, UserError):
+            return map_from_message(bag.decoder(topic)(raw))
+    return None

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from rosbags.typesys.store import Typestore
 from psa_ros.errors import UserError
 from psa_ros.inputs.decoding import decoder
 from psa_ros.offline.definitions import types_for
-from psa_ros.offline.storage import Part, open_parts
+from psa_ros.offline.storage import Part, expand, open_parts
 
 _RENAMED = {"tf/msg/tfMessage": "tf2_msgs/msg/TFMessage"}
 
@@ -39,7 +39,7 @@ class Topic:
     definition: MessageDefinition
     qos: tuple[Qos, ...]
 
-    @property
+    @cached_property
     def types(self) -> Typestore | None:
         """The store that decodes it, or None for a custom type with no definition."""
         return types_for(self.type, self.definition)
@@ -128,11 +128,12 @@ class Bag:
             return
         for connection, time, raw in part.read([c for c in part.connections if c.id in chosen]):
             topic, ros1 = chosen[connection.id]
-            converted = _to_cdr(topic, raw) if ros1 else raw
-            if converted is None:
+            try:
+                cdr = _to_cdr(topic, raw) if ros1 else expand(raw)
+            except Exception:  # As in decoding.
                 self._undecoded[topic.name] += 1
             else:
-                yield time, topic.name, converted
+                yield time, topic.name, cdr
 
 
 @contextmanager
@@ -144,7 +145,8 @@ def open_bag(path: Path) -> Iterator[Bag]:
             p for p in open_parts(path, stack, notes) if any(c.msgcount for c in p.connections)
         ]
         if not parts:
-            raise UserError(" ".join([f"{path}: the bag holds no messages.", *notes]))
+            why = "is damaged, or is no bag" if any("damaged" in n for n in notes) else "is empty"
+            raise UserError(f"{path}: holds no message that can be read; it {why}")
         yield Bag(path, parts, notes)
 
 
@@ -161,12 +163,10 @@ def _describe(connection: Connection) -> Topic:
     return Topic(name, kind, connection.msgcount, latched, connection.msgdef, qos)
 
 
-def _to_cdr(topic: Topic, raw: bytes) -> bytes | None:
-    types = topic.types
-    try:
-        return bytes(types.ros1_to_cdr(raw, topic.type)) if types else None
-    except Exception:  # As in decoding.
-        return None
+def _to_cdr(topic: Topic, raw: bytes) -> bytes:
+    if (types := topic.types) is None:
+        raise LookupError(topic.type)
+    return bytes(types.ros1_to_cdr(raw, topic.type))
 
 
 def _runs(parts: list[Part]) -> list[list[Part]]:

@@ -1,17 +1,23 @@
 """Message definitions: a bag's own where it has them, or else the standard ones."""
 
+from contextlib import suppress
 from functools import cache
 
 from rosbags.interfaces import MessageDefinition, MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-_HEADER = "std_msgs/msg/Header"
 _IDL_SEPARATOR = "=" * 80 + "\nIDL: "
+_FROM_ROS2 = (
+    "builtin_interfaces/msg/Time",
+    "builtin_interfaces/msg/Duration",
+    "std_msgs/msg/Header",
+)
+"""ROS 1 has no definition of time, and its header has a field that CDR leaves out."""
 
 
 @cache
-def standard_types() -> Typestore:
+def _standard() -> Typestore:
     """Return Humble's types, since later distributions store definitions in their bags."""
     return get_typestore(Stores.ROS2_HUMBLE)
 
@@ -22,22 +28,20 @@ def types_for(name: str, definition: MessageDefinition) -> Typestore | None:
 
     Each type has its own store, so that one broken definition spoils no other topic.
     """
-    try:
-        if definition.format == MessageDefinitionFormat.MSG:
-            types = get_types_from_msg(definition.data, name)
-        else:
-            types = {}
-            for section in definition.data.split(_IDL_SEPARATOR)[1:]:
-                types.update(get_types_from_idl(section.partition("\n")[2]))
-        if definition.data:
-            standard = standard_types().fielddefs
-            # ROS 1 has no definition of time, and its header has a field that CDR leaves out.
-            types.update({key: standard[key] for key in standard if key.startswith("builtin_")})
-            types[_HEADER] = standard[_HEADER]
-            store = get_typestore(Stores.EMPTY)
-            store.register(types)
-            store.get_msgdef(name)
-            return store
-    except Exception:  # The parser fails in many ways on a text that it does not know.
-        return standard_types() if name in standard_types().types else None
-    return standard_types() if name in standard_types().types else None
+    if definition.data:
+        with suppress(Exception):  # The parser fails in many ways on a text it does not know.
+            return _parse(name, definition)
+    return _standard() if name in _standard().types else None
+
+
+def _parse(name: str, definition: MessageDefinition) -> Typestore:
+    if definition.format == MessageDefinitionFormat.MSG:
+        types = get_types_from_msg(definition.data, name)
+    else:
+        types = {}
+        for section in definition.data.split(_IDL_SEPARATOR)[1:]:
+            types.update(get_types_from_idl(section.partition("\n")[2]))
+    store = get_typestore(Stores.EMPTY)
+    store.register(types | {key: _standard().fielddefs[key] for key in _FROM_ROS2})
+    store.get_msgdef(name)
+    return store

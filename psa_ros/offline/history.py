@@ -92,6 +92,13 @@ class Timeline:
             total[change.state] += until - change.time
         return total
 
+    def verdict(self, end: float) -> State:
+        """Return the worst state, but never OK for what was mostly UNKNOWN."""
+        if self.episodes:
+            return max(episode.state for episode in self.episodes)
+        seconds = self.seconds(end)
+        return State.OK if seconds[State.OK] > seconds[State.UNKNOWN] else State.UNKNOWN
+
 
 @dataclass
 class ChannelHistory(Timeline):

@@ -1,6 +1,7 @@
 """The findings of a replay, as summary.json holds them and the pages show them."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from statistics import median
 
@@ -30,11 +31,18 @@ class Finding:
 class Health:
     """How the robot or a channel fared. ``trouble`` is the share of time DEGRADED or FAILED."""
 
-    worst_state: str
+    verdict: str
+    """The worst state; but UNKNOWN rather than OK where that was so for most of the time."""
     final_state: str
     seconds: dict[str, float]
     trouble: float
     episodes: int
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        """A key that sorts the most troubled first."""
+        total = sum(self.seconds.values()) or 1.0
+        return tuple(-self.seconds[state] / total for state in ("FAILED", "DEGRADED", "UNKNOWN"))
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,14 @@ class Summary:
 
 def summarise(bag: Bag, history: History, unused: dict[str, str], notes: list[str]) -> Summary:
     """Put a replay into findings."""
-    findings = [_finding(t, episode) for t in history.timelines for episode in t.episodes]
+    findings = [_finding(c, episode) for c in history.channels for episode in c.episodes]
+    # A robot that is DEGRADED from the moment a channel is bad tells nothing new.
+    onsets = {episode.start for channel in history.channels for episode in channel.episodes}
+    findings += [
+        _finding(history.robot, episode)
+        for episode in history.robot.episodes
+        if episode.state is State.FAILED or episode.start not in onsets
+    ]
     return Summary(
         bag=str(bag.path),
         start=bag.start,
@@ -91,6 +106,18 @@ def summarise(bag: Bag, history: History, unused: dict[str, str], notes: list[st
         unchecked=[line for channel in history.channels for line in _unchecked(channel)],
         unused_topics=unused,
     )
+
+
+def by_kind(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Group findings by channel and cause, with the gravest group and finding first."""
+    groups: dict[tuple[str, ...], list[Finding]] = {}
+    for found in sorted(findings, key=_gravity, reverse=True):
+        groups.setdefault((found.channel, found.topic, found.cause), []).append(found)
+    return list(groups.values())
+
+
+def _gravity(found: Finding) -> tuple[float, ...]:
+    return State[found.state], abs(found.fault.size) if found.fault else 0.0, found.end - found.time
 
 
 def _finding(timeline: Timeline, episode: Episode) -> Finding:
@@ -111,7 +138,7 @@ def _finding(timeline: Timeline, episode: Episode) -> Finding:
 def _health(timeline: Timeline, end: float) -> Health:
     seconds = timeline.seconds(end)
     return Health(
-        worst_state=max((c.state for c in timeline.changes), default=State.UNKNOWN).name,
+        verdict=timeline.verdict(end).name,
         final_state=(timeline.state or State.UNKNOWN).name,
         seconds={state.name: round(value, 3) for state, value in seconds.items()},
         trouble=round((seconds[State.DEGRADED] + seconds[State.FAILED]) / (end or 1.0), 6),

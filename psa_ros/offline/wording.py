@@ -6,6 +6,14 @@ from collections.abc import Sequence
 from psa_ros.monitor.report import State
 from psa_ros.offline.history import Episode, History, Timeline
 
+_UNITS = {
+    **dict.fromkeys(("x", "y", "z", "range"), "m"),
+    **dict.fromkeys(("vx", "vy", "vz"), "m/s"),
+    "yaw": "rad",
+    "yaw_rate": "rad/s",
+    "ax": "m/s²",
+}
+
 
 def clock(seconds: float) -> str:
     """Write a time into a recording as 20:23 or 1:20:23."""
@@ -19,6 +27,12 @@ def length(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
     return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def amount(value: float, axis: str) -> str:
+    """Write a value with the unit of its axis."""
+    number = f"{value:.0f}" if 10 <= abs(value) < 1e6 else f"{value:.2g}"
+    return f"{number} {_UNITS.get(axis, '')}".rstrip()
 
 
 def percent(share: float) -> str:
@@ -62,7 +76,7 @@ def headline(history: History) -> str:
     if failures:
         lost = f"{length(seconds[State.FAILED])} ({percent(seconds[State.FAILED] / total)})"
         verdict = f"The pose could not be trusted for {lost}, in {counted(failures, 'episode')}."
-    elif seconds[State.UNKNOWN] >= total / 2 or not any(seconds.values()):
+    elif history.robot.verdict(history.end) is State.UNKNOWN:
         verdict = "The pose could not be checked: no sensor had another to be compared with."
     elif history.robot.episodes:
         share = percent(seconds[State.DEGRADED] / total)
@@ -77,4 +91,5 @@ def headline(history: History) -> str:
     worst = max(troubled, key=lambda channel: sum(e.end - e.start for e in channel.episodes))
     causes = Counter(episode.cause.name.lower().replace("_", " ") for episode in worst.episodes)
     tally = ", ".join(cause + f" ×{n}" * (n > 1) for cause, n in causes.most_common(3))
-    return f"{verdict} {'Most' if len(troubled) > 1 else 'The'} trouble was with {worst.name} ({tally})."
+    which = "Most" if len(troubled) > 1 else "The"
+    return f"{verdict} {which} trouble was with {worst.name} ({tally})."

@@ -1,7 +1,6 @@
 """A planar vehicle that follows velocity commands, and a driver that makes up a route."""
 
 import cmath
-import math
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple

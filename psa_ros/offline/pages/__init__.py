@@ -1,0 +1,1 @@
+"""The HTML pages of a replay: self-contained, with charts as inline SVG."""
