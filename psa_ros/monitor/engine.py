@@ -2,13 +2,14 @@
 
 import math
 
-from psa_ros.monitor.assembly import build_assessors
+from psa_ros.monitor.assembly import build_assessors, odometry_channel
 from psa_ros.monitor.channel import Channel
 from psa_ros.monitor.config.schema import Config
 from psa_ros.monitor.feed import Feed
 from psa_ros.monitor.measurement import Stamped
 from psa_ros.monitor.ordering import Merge
 from psa_ros.monitor.report import Cause, Report, State
+from psa_ros.monitor.scan import ScanAssessor
 from psa_ros.monitor.verdict import Judge
 
 _CLOCK_JUMP = 30.0
@@ -31,6 +32,8 @@ class Engine:
             name: Channel(name, channel, self._feeds[name], owners[name], config.probation)
             for name, channel in config.channels.items()
         }
+        self._odometry = odometry_channel(config)
+        self._followers = [a for a in self.assessors if isinstance(a, ScanAssessor)]
         self._now: float | None = None
         self._begin()
 
@@ -121,6 +124,9 @@ class Engine:
         for name, channel in self._channels.items():
             merge = self._merges.get(channel.assessor)
             for observation in channel.feed.queue.release(now):
+                if name == self._odometry:
+                    for follower in self._followers:
+                        follower.inform(name, observation)
                 if merge is None:
                     channel.assessor.observe(name, observation)
                 elif not merge.push(name, observation, now):

@@ -1,5 +1,7 @@
 """The parameters under ``channels.<name>``."""
 
+import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from psa_ros.monitor.config.calibration import CalibrationConfig
@@ -21,7 +23,9 @@ class ChannelConfig:
         doc="`estimator` for the output of a filter or localizer, which is never a witness.",
         choices=("sensor", "estimator"),
     )
-    axes: tuple[str, ...] = setting((), doc="The axes to use; by default, the type's.", choices=AXES)
+    axes: tuple[str, ...] = setting(
+        (), doc="The axes to use; by default, the type's.", choices=AXES
+    )
     field: str = setting("", doc="The path of a numeric field to monitor, such as `effort[2]`.")
     beacon: tuple[float, ...] = setting(
         (), doc="A Range's beacon as x, y, z in the world; by default, where its frame is."
@@ -33,6 +37,6 @@ class ChannelConfig:
         0.0, doc="Seconds until the channel is silent; 0 follows its usual gaps.", low=0.0
     )
     min_proficiency: float = setting(0.0, doc="Below this proficiency it is DEGRADED.", low=0.0)
-    calibration: CalibrationConfig = CalibrationConfig()
+    calibration: Mapping[str, CalibrationConfig] = dataclasses.field(default_factory=dict)
     scalar: ScalarConfig = ScalarConfig()
     scan: ScanConfig = ScanConfig()

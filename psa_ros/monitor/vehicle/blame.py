@@ -1,0 +1,123 @@
+"""Who is wrong when two sensors disagree. Only physics or a third sensor can say."""
+
+from collections.abc import Mapping, Sequence
+
+from psa_ros.monitor.report import Cause
+from psa_ros.monitor.vehicle.check import Alarm
+from psa_ros.monitor.vehicle.motion import Motion
+from psa_ros.monitor.vehicle.position import PositionCheck
+from psa_ros.monitor.vehicle.rates import RateCheck
+from psa_ros.monitor.vehicle.slip import SlipCheck
+from psa_ros.monitor.vehicle.track import Rank, Track
+
+_CLEAR = 16.0
+"""Squared deviations by which one source must fit worse than the other, and times as badly."""
+_CREEP = 0.15
+"""A turn so slow, in rad/s, under standing wheels is the other sensor's bias."""
+
+
+def blame_rates(
+    check: RateCheck,
+    alarm: Alarm,
+    pairs: Sequence[RateCheck],
+    positions: Sequence[PositionCheck],
+    motions: Mapping[str, Motion],
+) -> None:
+    """Name the culprit of two velocity sensors, if anything can."""
+    both = check.subject, check.reference
+    if check.subject.rank is Rank.ESTIMATOR or check.subject.channel == check.reference.channel:
+        alarm.culprit = check.subject.channel
+        return
+    for track, other in (both, both[::-1]):
+        motion = motions[track.channel]
+        if motion.stuck:
+            alarm.culprit, alarm.cause = track.channel, Cause.FROZEN
+        elif (
+            (motion.alarm is not None and motions[other.channel].alarm is None)
+            or _creeps(alarm, other)
+            or _outvoted(track, other, pairs)
+            or (check.axis == "yaw_rate" and _bends_the_path(track, other, alarm, positions))
+        ):
+            alarm.culprit = track.channel
+
+
+def _creeps(alarm: Alarm, wheels: Track) -> bool:
+    parked = not alarm.needs_motion and wheels.rank is Rank.ODOMETRY and wheels.rate == 0.0
+    return parked and alarm.size is not None and abs(alarm.size.size) < _CREEP
+
+
+def _outvoted(track: Track, other: Track, pairs: Sequence[RateCheck]) -> bool:
+    """Whether a third sensor contradicts one of the two and agrees with the other."""
+
+    def ratios(own: Track) -> dict[Track, float]:
+        return {
+            pair.reference if pair.subject is own else pair.subject: pair.ratio
+            for pair in pairs
+            if own in (pair.subject, pair.reference) and pair.subject.rank is not Rank.ESTIMATOR
+        }
+
+    against, beside = ratios(track), ratios(other)
+    return any(ratio > 1.0 and beside.get(third, 1.0) < 0.25 for third, ratio in against.items())
+
+
+def _bends_the_path(
+    track: Track, other: Track, alarm: Alarm, positions: Sequence[PositionCheck]
+) -> bool:
+    """Whether a position sensor's path follows the other's turns and not this one's."""
+    for position in positions:
+        if position.sensor and position.channel not in alarm.parties:
+            own, others = (position.misfit(t, alarm.onset - 2.0) for t in (track, other))
+            if own > _CLEAR + 6.0 * others:
+                return True
+    return False
+
+
+def blame_position(
+    check: PositionCheck,
+    alarm: Alarm,
+    turns: Sequence[Track],
+    positions: Sequence[PositionCheck],
+    slips: Sequence[SlipCheck],
+) -> None:
+    """Name the culprit of a position that leaves the reckoned path, or add to the suspects."""
+    witnesses, leg = check.reckoner.witnesses, check.leg
+    speed, turn = witnesses.speed, witnesses.turn
+    if not check.sensor:
+        alarm.culprit = check.channel
+    if alarm.culprit or leg is None or speed is None:
+        return
+    lengthwise = abs(leg.error.imag) < abs(leg.error.real)
+    peers = [p for p in positions if p is not check and p.sensor and p.tested > alarm.onset]
+    if lengthwise and any(slip.alarm and slip.speed is speed for slip in slips):
+        alarm.culprit = speed.channel
+    elif any(_would_have_seen(peer, alarm, abs(leg.error)) for peer in peers):
+        alarm.culprit = check.channel
+    elif lengthwise and any(_sees_the_same(peer, leg.error.real) for peer in peers):
+        alarm.culprit = speed.channel
+    elif turn and check.anchor and check.reckoner.path - check.anchor.path > abs(leg.error):
+        others = [track for track in turns if track is not turn]
+        since = alarm.onset - 4.0
+        confirmed = any(
+            check.misfit(track, since) > 0.6 * check.misfit(turn, since) > _CLEAR
+            and abs(track.corrected(since, check.tested) - turn.corrected(since, check.tested))
+            * (check.reckoner.path - check.anchor.path)
+            < abs(leg.error.imag) / 2.0
+            for track in others
+        )
+        if abs(leg.error.imag) > abs(leg.error.real) / 2.0 and turn.channel not in alarm.parties:
+            alarm.parties += (turn.channel,)
+        if confirmed and not lengthwise:
+            alarm.culprit = check.channel
+
+
+def _would_have_seen(peer: PositionCheck, alarm: Alarm, size: float) -> bool:
+    """Whether a second position sensor is sharp enough to vouch for the odometry."""
+    then = next((fix for fix in peer.fixes if fix.time >= alarm.onset - 0.5), None)
+    if peer.alarm or then is None or then.time > alarm.onset + 0.5:
+        return False
+    leg = peer.model.leg(then, peer.fixes[-1])
+    return abs(leg.error) + 3.0 * max(leg.along, leg.across) ** 0.5 < 0.7 * size
+
+
+def _sees_the_same(peer: PositionCheck, lengthwise: float) -> bool:
+    return bool(peer.alarm and peer.leg and 0.4 < peer.leg.error.real / lengthwise < 2.5)

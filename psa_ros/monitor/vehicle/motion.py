@@ -1,0 +1,127 @@
+"""A channel that gives velocities: its tracks, and what its own samples say of it."""
+
+import math
+
+from psa_ros.monitor.config.channel import ChannelConfig
+from psa_ros.monitor.measurement import Measurement
+from psa_ros.monitor.report import Cause
+from psa_ros.monitor.vehicle.check import Alarm, fault_size
+from psa_ros.monitor.vehicle.track import Rank, Track
+
+RATES = ("vx", "vy", "yaw_rate", "ax")
+_BLOCK = 1.0
+_WHITE = math.sqrt(12.0 / math.pi)
+"""The mean absolute second difference of unit white noise."""
+_LOUDER, _HARMLESS = 5.0, 0.04
+"""Noise is a fault at so many times the learned level, and above this much in m/s or rad/s."""
+_FROZEN_TIME, _FROZEN_SAMPLES = 1.0, 8
+
+
+class Motion:
+    """Keeps a track for each axis, and watches their noise and whether they still change."""
+
+    def __init__(self, channel: str, config: ChannelConfig, learning_time: float) -> None:
+        self.channel = channel
+        self.estimator = config.role == "estimator"
+        self.gyro = config.type.endswith("/Imu")
+        self.tracks: dict[str, Track] = {}
+        self.variances: dict[str, float] = {}
+        self.noise: dict[str, float] = {}
+        """The deviation of one sample, as the last second shows it."""
+        self._loudest: dict[str, float] = {}
+        self._to_learn = learning_time
+        self._changes = self._repeats = 0
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the past, but not the learned noise."""
+        for track in self.tracks.values():
+            track.restart()
+        self.alarm: Alarm | None = None
+        self.loudness = 0.0
+        """The noise over its learned level, on the axis where that is highest."""
+        self._values: dict[str, float] = {}
+        self._changed = self._newest = self._block = -math.inf
+        self._run = self._loud_blocks = 0
+
+    def observe(self, measurement: Measurement) -> bool:
+        """Take a message. Return whether it has an axis that none before had."""
+        stamp, values, tracks = measurement.stamp, measurement.values, self.tracks
+        known = len(tracks)
+        for axis, value in values.items():
+            track = tracks.get(axis)
+            if track is None:
+                if axis != "yaw" and axis not in RATES:
+                    continue
+                track = tracks[axis] = Track(self.channel, axis, self._rank(axis))
+            if axis == "yaw":
+                track.add_angle(stamp, value)
+            else:
+                track.add_rate(stamp, value)
+        if values == self._values:
+            self._run += 1
+        else:
+            self._repeats += self._run * any(self._values.values())
+            self._changes += 1
+            self._values, self._changed, self._run = values, stamp, 0
+        self._newest, self.variances = stamp, measurement.variances
+        return len(tracks) > known
+
+    def _rank(self, axis: str) -> Rank:
+        if self.estimator:
+            return Rank.ESTIMATOR
+        return Rank.POSE if axis == "yaw" else Rank.GYRO if self.gyro else Rank.ODOMETRY
+
+    @property
+    def learned(self) -> bool:
+        """Whether the channel has been watched for the learning time."""
+        return self._to_learn <= 0.0
+
+    @property
+    def stuck(self) -> bool:
+        """Whether a sensor that hardly ever repeats itself has done so for a while."""
+        if self._run < _FROZEN_SAMPLES or self._newest - self._changed < _FROZEN_TIME:
+            return False
+        lively = self._changes > max(50, 4 * self._repeats)
+        return lively and any(self._values.values())
+
+    def advance(self, moving: bool, others: list["Motion"]) -> None:
+        """Judge the channel's own samples."""
+        if self.gyro and self.stuck:
+            parties = (self.channel,)
+            self.alarm = Alarm(
+                Cause.FROZEN, parties, self._changed, None, self.channel, severe=True
+            )
+        elif self.alarm and self.alarm.cause is Cause.FROZEN:
+            self.alarm = None
+        elif self._newest - self._block >= _BLOCK:
+            self._block = self._newest
+            self._judge_noise(moving, others)
+
+    def _judge_noise(self, moving: bool, others: list["Motion"]) -> None:
+        for axis, track in self.tracks.items():
+            if track.samples >= 4:
+                self.noise[axis] = track.roughness / track.samples / _WHITE
+                track.roughness, track.samples = 0.0, 0
+        if not self.learned:
+            if moving:
+                self._to_learn -= _BLOCK
+                self._loudest = {
+                    a: max(n, self._loudest.get(a, 0.0)) for a, n in self.noise.items()
+                }
+            return
+        louder = {a: noise / (self._loudest.get(a, 1.0) + 1e-3) for a, noise in self.noise.items()}
+        self.loudness = max(louder.values(), default=0.0)
+        shaken = louder.pop("ax", 0.0)
+        if self.estimator or not louder:
+            return
+        axis = max(louder, key=louder.__getitem__)
+        # Rough ground shakes every sensor, and a bad one shakes alone.
+        shaken = max([shaken, *(o.loudness for o in others if o is not self and not o.estimator)])
+        loud = louder[axis] > max(_LOUDER, 3.0 * shaken) and self.noise[axis] > _HARMLESS
+        self._loud_blocks = self._loud_blocks + 1 if loud else 0
+        self.alarm = None
+        if self._loud_blocks >= 2:
+            noise, count = self.noise[axis], _BLOCK / self.tracks[axis].period
+            size = fault_size(axis, noise, noise / math.sqrt(max(count, 4.0)))
+            self.alarm = Alarm(Cause.NOISE, (self.channel,), self._newest, size, self.channel)

@@ -1,0 +1,89 @@
+"""Wheels against an accelerometer: a change of speed that the body did not feel."""
+
+import math
+from collections import deque
+
+from psa_ros.monitor.report import Cause
+from psa_ros.monitor.vehicle.check import Alarm, fault_size
+from psa_ros.monitor.vehicle.position import PositionCheck
+from psa_ros.monitor.vehicle.track import Track
+
+_STEP = 0.1
+_BEFORE, _AFTER = 8, 3
+"""Steps around a change in which the body may feel it, as either sensor may lag."""
+_LEAST, _SUDDEN = 0.15, 5.0
+"""A slip is at least so many m/s, and so many times the usual change."""
+_LONGEST = 20.0
+"""Seconds after which a slip that nothing has confirmed is let go."""
+
+
+class SlipCheck:
+    """Finds the moment at which wheels break loose. Gravity hides anything slower."""
+
+    def __init__(self, speed: Track, force: Track) -> None:
+        self.speed, self.force = speed, force
+        self.armed = False
+        self._sound = True
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the past."""
+        self.alarm: Alarm | None = None
+        self._time = -math.inf
+        self._steps: deque[tuple[float, float, float]] = deque(maxlen=_BEFORE + _AFTER + 3)
+        self._usual, self._slip = 0.1**2, 0.0
+
+    def advance(self, positions: list[PositionCheck]) -> None:
+        """Compare the two up to the newest time that both have reached."""
+        speed, force, steps = self.speed, self.force, self._steps
+        time = min(speed.newest, force.newest)
+        dt = time - self._time
+        if dt < 0.9 * _STEP:
+            return
+        start, self._time = self._time, time
+        if start < max(speed.whole_since, force.whole_since) or dt > 4.0 * _STEP:
+            steps.clear()
+            return
+        steps.append((time, *((t.at(time) - t.at(start)) / dt for t in (speed, force))))  # type: ignore[arg-type]
+        if self.alarm and self._has_ended(self.alarm, time, positions):
+            self.alarm = None
+        if len(steps) == steps.maxlen:
+            self._judge()
+
+    def _judge(self) -> None:
+        steps = self._steps
+        (onset, before, _), (end, after, _) = steps[-_AFTER - 3], steps[-_AFTER - 1]
+        change = after - before
+        sudden = abs(change) > max(_LEAST + 0.05 * abs(before), _SUDDEN * math.sqrt(self._usual))
+        earlier = steps[-_AFTER - 3][1] - steps[-_AFTER - 5][1]
+        self._usual += 0.05 * (min(earlier * earlier, 9.0 * self._usual + 1e-4) - self._usual)
+        # Wheels slip a little at every start and stop, and a glitch of one sample moves nothing.
+        lasts = abs(steps[-1][1] - after) < abs(change) / 2.0
+        if not (sudden and lasts and before * after > 0.0 and min(abs(before), abs(after)) > 0.1):
+            return
+        forces = [force for _, _, force in steps]
+        level = sorted(forces)[len(forces) // 2]
+        pushes = zip(forces, forces[1:], strict=False)
+        felt = max(abs(first + second - 2.0 * level) for first, second in pushes) / 2.0
+        if felt * (end - onset) > 0.6 * abs(change):
+            return
+        steps.clear()
+        if not self.armed:
+            self._sound = False  # It would have cried wolf, so this accelerometer is no witness.
+        elif self.alarm and change * self._slip < 0.0:
+            self.alarm = None
+        elif self._sound and not self.alarm and abs(after) > abs(before):
+            channel, size = self.speed.channel, fault_size("vx", change, felt * (end - onset))
+            self.alarm = Alarm(Cause.BIAS, (channel,), onset, size, channel, needs_motion=True)
+            self._slip = change
+
+    def _has_ended(self, alarm: Alarm, time: float, positions: list[PositionCheck]) -> bool:
+        """A position sensor that would have seen the slip by now, and has not, overrules it."""
+        for check in positions:
+            then = next((fix for fix in check.fixes if fix.time >= alarm.onset), None)
+            if then and then is not check.fixes[-1]:
+                leg = check.model.leg(then, check.fixes[-1])
+                expected = abs(self._slip) * (check.fixes[-1].time - then.time)
+                if expected - abs(leg.error) > max(3.0 * math.sqrt(leg.along), expected / 2.0):
+                    return True
+        return time - alarm.onset > _LONGEST
