@@ -36,6 +36,7 @@ def command(bag: Path, rate: float, end: float | None) -> None:
                 click.echo(f"Leaving out {topic.name}: {error}", err=True)
         if not player.publishers:
             raise UserError(f"{bag}: none of its topics can be published")
+        player.await_listener()
         sent = player.play(recording.records(player.publishers, end), rate)
         for note in recording.notes:
             click.echo(note, err=True)

@@ -47,6 +47,7 @@ def drive(namespace: str, duration: float) -> None:
         player.advertise("/tf_static", "tf2_msgs/msg/TFMessage")
         for sensor in SENSORS:
             player.advertise(sensor.topic, sensor.type)
+        player.await_listener(patience=30.0)
         player.play(_records(duration), clock=False)
 
 

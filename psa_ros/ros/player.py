@@ -16,7 +16,8 @@ CLOCK = "/clock"
 _TICK = 0.01
 """Real seconds between two messages on /clock."""
 _DEPTH = 100
-_DISCOVERY = 1.5
+_SETTLE = 0.7
+"""Seconds for the other subscriptions to connect, once the first has."""
 _LINGER = 0.3
 
 
@@ -36,6 +37,13 @@ class Player:
         except Exception as error:  # Names and types are refused with unrelated exceptions.
             raise UserError(str(error).splitlines()[0]) from error
 
+    def await_listener(self, patience: float = 4.0) -> None:
+        """Wait for a subscriber. Fast DDS can take one announcement period, 3 s, to find it."""
+        deadline = time.monotonic() + patience
+        while time.monotonic() < deadline and self._wait(time.monotonic() + 0.05):
+            if any(publisher.get_subscription_count() for publisher in self.publishers.values()):
+                return
+
     def play(
         self, records: Iterable[tuple[int, str, bytes]], rate: float = 1.0, *, clock: bool = True
     ) -> int:
@@ -46,7 +54,7 @@ class Player:
         ticks = None
         if clock and CLOCK not in self.publishers:
             ticks = self._node.create_publisher(Clock, CLOCK, profile(1))
-        self._wait(time.monotonic() + _DISCOVERY)
+        self._wait(time.monotonic() + _SETTLE)
         sent, first, began, tick_at, tick = 0, None, 0.0, 0.0, Clock()
         for stamp, topic, raw in records:
             if first is None:

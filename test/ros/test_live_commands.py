@@ -33,6 +33,8 @@ def test_live_and_replay_give_the_same_numbers(network):
     until(lambda: all(p.get_subscription_count() for p in [clock, *publishers.values()]))
     until(lambda: all(messages() for messages in heard.values()))
 
+    network.diagnostics().next(lambda m: not any("publishes" in s.message for s in m.status))
+
     def seconds(message):
         return round(message.header.stamp.sec + message.header.stamp.nanosec / 1e9, 3)
 
@@ -41,7 +43,7 @@ def test_live_and_replay_give_the_same_numbers(network):
             publishers[topic].publish(serialised(message))
         time.sleep(0.02)  # DDS keeps no order between topics, and the tick must come last.
         clock.publish(tick(now))
-        status.next(lambda m, now=now: seconds(m) == round(now, 3))
+        until(lambda now=now: status() and seconds(status()[-1]) == round(now, 3))
 
     # Under sim time a message is received at its cycle's tick, so the bag logs it there.
     logged = [(now - 1e-6, *event[1:]) for now, events in cycles for event in events]
