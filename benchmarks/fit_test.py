@@ -1,7 +1,7 @@
 """The fit test's delays beside its peers', its false-alarm rates, and its cost.
 
 It takes about two minutes. With --rare it counts false alarms down to one in a million samples,
-which takes a quarter of an hour.
+which takes twenty minutes.
 """
 
 from __future__ import annotations
@@ -87,7 +87,7 @@ def false_alarms(rng: np.random.Generator, rates: list[float]) -> None:
         # More axes cost more to simulate, and share the thresholds of three.
         for rate in rates if dim <= 3 else rates[:3]:
             level = alarm_level(dim, rate)
-            run = HealthyRun(dim, int(min(1000, 100 * (rate / rates[-1])) / rate), level, rng)
+            run = HealthyRun(dim, int(min(400 / rate, 1e8)), level, rng)
             count = run.alarms(level)
             cells.append(f"{count / run.samples / rate:.2f} ({count} alarms)")
         print(f"| {dim} |", " | ".join(cells), "|", flush=True)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psa_ros.modelfit.checks import Array, finite, logs, numbers
-from psa_ros.modelfit.dual import solve_dual
+from psa_ros.modelfit.dual import Dual
 from psa_ros.modelfit.nodes import Nodes
 
 LogDensity = Callable[[Array, Array], ArrayLike]
@@ -59,6 +59,7 @@ class LeastDistance:
     def __init__(self, log_density: LogDensity, statistic: Statistic, nodes: Nodes) -> None:
         self.log_density, self._statistic, self.nodes = log_density, statistic, nodes
         self._h = self.statistic(nodes.points)
+        self._dual = Dual(self._h)
 
     def statistic(self, points: Array) -> Array:
         """Return h at the points, (m, n)."""
@@ -88,6 +89,6 @@ class LeastDistance:
         for start in range(0, len(parameters), chunk):
             part = slice(start, start + chunk)
             model = log_densities(self.log_density, self.nodes.points, parameters[part])
-            solved.append(solve_dual(means[part], self._h, model + self.nodes.log_volumes))
+            solved.append(self._dual.solve(means[part], model + self.nodes.log_volumes))
         distances, multipliers = zip(*solved, strict=True)
         return np.concatenate(distances), np.concatenate(multipliers)

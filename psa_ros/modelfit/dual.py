@@ -12,17 +12,44 @@ from psa_ros.modelfit.checks import Array
 
 _STEPS = 300
 _TOLERANCE = 1e-12
+_FLAT = 1e-13
 _OUT_OF_RANGE = "mean is outside the range of the statistic under the model, on these nodes"
 
 
-def solve_dual(means: Array, h: Array, log_masses: Array) -> tuple[Array, Array]:
-    """Return D (p,) and λ (p, n) for p problems at once.
+class Dual:
+    """The problem for a statistic h, given at m nodes as (m, n). Its columns may be redundant.
 
-    Args:
-        means: h̄ of each problem, (p, n).
-        h: The statistic at the nodes, (m, n). Its columns may depend on each other.
-        log_masses: log(model density × volume) at the nodes, (p, m). They need not sum to 1.
+    Those of a fine grid nearly are, so the work is done in an orthogonal basis. It is the same
+    for every model, or their distances would not rest on the same information.
     """
+
+    def __init__(self, h: Array) -> None:
+        full = np.column_stack([np.ones(len(h)), h])
+        # Medians and rows of one length, so that far nodes do not drown the rest.
+        self._units = np.array([np.median(c[c > 0]) if c.any() else 1.0 for c in np.abs(full.T)])
+        full /= self._units
+        rows = full / np.linalg.norm(full, axis=1, keepdims=True)
+        _, sizes, directions = np.linalg.svd(rows, full_matrices=False)
+        kept = sizes > 1e-9 * sizes[0]
+        self._span = directions[kept]
+        self._basis = self._span.T / sizes[kept]
+        self._h = full @ self._basis
+
+    def solve(self, means: Array, log_masses: Array) -> tuple[Array, Array]:
+        """Return D (p,) and λ (p, n) for p problems at once.
+
+        Args:
+            means: h̄ of each problem, (p, n).
+            log_masses: log(model density × volume) at the nodes, (p, m). They need not sum to 1.
+        """
+        full = np.column_stack([np.ones(len(means)), means]) / self._units
+        if np.abs(full - full @ self._span.T @ self._span).max() > 1e-6 * np.abs(full).max():
+            raise ValueError(_OUT_OF_RANGE)
+        distances, multipliers = _maximise(full @ self._basis, self._h, log_masses)
+        return distances, (multipliers @ self._basis.T / self._units)[:, 1:]
+
+
+def _maximise(means: Array, h: Array, log_masses: Array) -> tuple[Array, Array]:
     offsets = h - means[:, None, :]
     multipliers = np.zeros_like(means)
     values, tilted = _objective(log_masses)
@@ -70,9 +97,11 @@ def _newton(offsets: Array, masses: Array) -> tuple[Array, Array]:
     gradient = -(masses[:, None, :] @ offsets)[:, 0]
     centred = offsets + gradient[:, None, :]
     curvature = (centred * masses[..., None]).transpose(0, 2, 1) @ centred
-    # In these units one small ridge serves for statistics of any size, and for redundant ones.
     units = np.sqrt(np.einsum("pii->pi", curvature) + gradient**2)
     units[units == 0] = 1.0
-    scaled = curvature / units[:, None, :] / units[..., None] + 1e-13 * np.eye(units.shape[1])
-    step = np.linalg.solve(scaled, (gradient / units)[..., None])[..., 0] / units
-    return step, np.einsum("pi,pi->p", step, gradient)
+    sizes, directions = np.linalg.eigh(curvature / units[:, None, :] / units[..., None])
+    slopes = np.einsum("pij,pi->pj", directions, gradient / units)
+    # A direction that is flat and already matched tells nothing, as the constant does.
+    slopes[(sizes < _FLAT) & (slopes**2 < 100 * _FLAT)] = 0.0
+    along = slopes / np.maximum(sizes, _FLAT)
+    return np.einsum("pij,pj->pi", directions, along) / units, (along * slopes).sum(axis=1)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from scipy.linalg.lapack import dsyev
 
 from psa_ros.modelfit.checks import Array
 from psa_ros.modelfit.thresholds import Thresholds
@@ -21,6 +22,7 @@ from psa_ros.modelfit.windows import (
 
 Part = Literal["bias", "scale", "correlation"]
 KL_WINDOW = 32
+_AVERAGES = [np.full(count, 1 / count) for count in range(1, KL_WINDOW + 1)]
 
 
 class FitResult:
@@ -97,7 +99,8 @@ class FitResult:
         if count <= dim:
             variances = [float(np.vdot(centred, centred)) / ((count - 1) * dim)] * dim
         else:
-            variances = _eigenvalues(centred.T.dot(centred) / count)
+            # LAPACK directly: numpy's eigvalsh takes several times as long at this size.
+            variances = [v / count for v in dsyev(centred.T.dot(centred), 0)[0].tolist()]
         return sum(v - 1 - math.log(max(v, LEAST_VARIANCE)) for v in variances) / 2
 
     @property
@@ -110,10 +113,5 @@ class FitResult:
     @cached_property
     def _recent(self) -> tuple[Array, Array]:
         recent = self._samples[-KL_WINDOW:]
-        mean = recent.sum(axis=0) / len(recent)
+        mean = _AVERAGES[len(recent) - 1].dot(recent)
         return mean, recent - mean
-
-
-def _eigenvalues(covariance: Array) -> list[float]:
-    values = covariance[0] if len(covariance) == 1 else np.linalg.eigvalsh(covariance)
-    return list(values.tolist())

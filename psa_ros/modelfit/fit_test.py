@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from psa_ros.modelfit.checks import Array, finite, whole, within
 from psa_ros.modelfit.fit_result import FitResult
 from psa_ros.modelfit.thresholds import Thresholds, alarm_level
-from psa_ros.modelfit.windows import BIAS, WINDOWS, Cells, Distances
+from psa_ros.modelfit.windows import BIAS, CORRELATION, WINDOWS, Cells, Distances
 
 _LENGTHS: list[int] = WINDOWS.tolist()
 _LONGEST = _LENGTHS[-1]
@@ -34,6 +34,8 @@ class FitTest:
         tolerated_bias: The longest mean of z that is no fault.
         tolerated_scale: The range of deviations of z that is no fault. It may start at 0.
         tolerated_correlation: The largest lag-1 correlation, of either sign, that is no fault.
+        test_correlation: If false, no correlation raises an alarm by itself. Tolerating nearly all
+            of it would blind the other parts, as each window would count as one sample.
 
     Attributes:
         count: The number of samples since the last reset.
@@ -47,12 +49,13 @@ class FitTest:
         tolerated_bias: float = 0.0,
         tolerated_scale: tuple[float, float] = (1.0, 1.0),
         tolerated_correlation: float = 0.0,
+        test_correlation: bool = True,
     ) -> None:
         self.dim = whole("dim", dim)
         if dim > _MOST_AXES:
             raise ValueError(f"dim must be at most {_MOST_AXES}, not {dim}")
         self.false_alarm_rate = within("false_alarm_rate", false_alarm_rate, 1e-30, 1)
-        self._cells = Cells(dim)
+        self._cells, self._test_correlation = Cells(dim), test_correlation
         self._thresholds = Thresholds(self._cells, alarm_level(dim, false_alarm_rate))
         self.reset()
         self.tolerate(tolerated_bias, tolerated_scale, tolerated_correlation)
@@ -70,6 +73,7 @@ class FitTest:
         """Replace the set of tolerated models, and keep the samples."""
         self._distances = Distances(self._cells, bias, scale, correlation)
         self._gains = self._distances.counts / self._thresholds.limits
+        self._gains[CORRELATION] *= self._test_correlation
 
     def update(self, z: Sequence[float] | Array) -> FitResult:
         """Take one sample. A refused one leaves the test as it was; entries are cut at ±1e9."""

@@ -56,3 +56,12 @@ def test_the_location_interval_allows_for_correlated_noise(count):
     lags = np.abs(np.subtract.outer(np.arange(count), np.arange(count)))
     expected = stats.norm.interval(0.95, 0, 2 * np.sqrt((0.8**lags).mean()))
     assert mf.location_interval(0, 2, count, correlation=0.8) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("model", [cauchy, lambda y, theta: -((y - theta[:, None]) ** 2) / 2])
+def test_a_grid_so_fine_that_its_statistics_are_redundant_still_works(model):
+    statistic = mf.GridStatistic(model, np.linspace(-2, 2, 41))
+    statistic.update(np.random.default_rng(0).standard_t(2, 1000))
+    distance = mf.LeastDistance(model, statistic, mf.Nodes.quadrature([(-np.inf, np.inf)]))
+    distances = distance(statistic.mean, statistic.grid)
+    assert 1000 * (distances[0] - distances) == pytest.approx(statistic.log_likelihood, abs=1e-4)

@@ -162,6 +162,12 @@ def test_the_detectable_bias_is_caught_and_half_of_it_mostly_is_not(samples):
     assert sum(caught(bias / 2, seed) for seed in range(100)) <= 25
 
 
+def test_the_correlation_part_can_be_left_out():
+    z = noise(256, 1, -0.6)
+    assert feed(FitTest(1, 1e-7), z)[-1].alarm
+    assert not any(r.alarm for r in feed(FitTest(1, 1e-7, test_correlation=False), z))
+
+
 def test_tolerances_raise_the_detectable_bias():
     plain = FitTest(1, 1e-6).detectable_bias(8)
     tolerant = FitTest(1, 1e-6, tolerated_bias=1, tolerated_scale=(0, 2))
