@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
@@ -55,22 +56,30 @@ class Player:
         if clock and CLOCK not in self.publishers:
             ticks = self._node.create_publisher(Clock, CLOCK, profile(1))
         self._wait(time.monotonic() + _SETTLE)
-        sent, first, began, tick_at, tick = 0, None, 0.0, 0.0, Clock()
+        sent, first, began, ticked = 0, None, 0.0, 0
+
+        def tick_until(elapsed: float) -> None:
+            """Ticks keep their place among the messages, even when we fall behind."""
+            nonlocal ticked
+            while ticks and first is not None and (due := ticked * _TICK) <= elapsed:
+                if not self._wait(began + due):
+                    return
+                seconds, nanoseconds = divmod(first + round(due * rate * 1e9), 10**9)
+                ticks.publish(Clock(clock=Time(sec=seconds, nanosec=nanoseconds)))
+                ticked += 1
+
         for stamp, topic, raw in records:
             if first is None:
-                first = stamp
-                began = tick_at = time.monotonic()
-            due = began + (stamp - first) / 1e9 / rate
-            # Ticks keep their place among the messages, even when we fall behind.
-            while ticks and tick_at <= due and self._wait(tick_at):
-                now = first + round((tick_at - began) * rate * 1e9)
-                tick.clock.sec, tick.clock.nanosec = divmod(now, 10**9)
-                ticks.publish(tick)
-                tick_at += _TICK
-            if not self._wait(due):
+                first, began = stamp, time.monotonic()
+            elapsed = (stamp - first) / 1e9 / rate
+            tick_until(elapsed)
+            if not self._wait(began + elapsed):
                 break
             self.publishers[topic].publish(bytes(raw))
             sent += 1
+        # A listener on sim time reads the last messages at the tick after them.
+        self._wait(time.monotonic() + _TICK)
+        tick_until(ticked * _TICK)
         self._wait(time.monotonic() + _LINGER)
         return sent
 

@@ -129,7 +129,9 @@ class Network:
         rules = [f"__ns:={self.namespace}", "/diagnostics:=diagnostics"]
         rules += [] if shared else ["/clock:=clock", "/tf_static:=tf_static"]
         remaps = [word for rule in rules for word in ("-r", rule)]
-        return self.psa("monitor", "--ros-args", "--params-file", path, *remaps, *ros_arguments)
+        monitor = self.psa("monitor", "--ros-args", "--params-file", path, *remaps, *ros_arguments)
+        monitor.config = path
+        return monitor
 
     def listen(self, topic, kind):
         return Heard(tap(self.node, interface(kind), topic, profile(2000)))

@@ -4,14 +4,14 @@ import re
 import time
 
 import pytest
-import yaml
 from dds_harness import ROBOT, serialised, tick, until
 
 from psa_ros.sim.faults import Fault
 from psa_ros.sim.recording import write_bag
 from psa_ros.sim.simulator import Simulator
 
-RATE = 20.0
+RATE = 16.0
+"""Its period is exact in binary, so both sides cut the cycles at the same instants."""
 START = 1000.0
 FROM_ROOT = {name: {**channel, "topic": "/" + channel["topic"]} for name, channel in ROBOT.items()}
 
@@ -21,7 +21,7 @@ def test_live_and_replay_give_the_same_numbers(network):
     simulator = Simulator(faults=[fault], start=START, parked=0.5)
     cycles = [(START + (n + 1) / RATE, simulator.step(1 / RATE)) for n in range(int(6 * RATE))]
 
-    network.monitor(channels=ROBOT, use_sim_time=True)
+    monitor = network.monitor(channels=ROBOT, rate=RATE, use_sim_time=True)
     status, heard = network.status(), {name: network.channel(name) for name in ROBOT}
     clock = network.advertise("clock", "rosgraph_msgs/msg/Clock")
     publishers = {
@@ -36,23 +36,21 @@ def test_live_and_replay_give_the_same_numbers(network):
     network.diagnostics().next(lambda m: not any("publishes" in s.message for s in m.status))
 
     def seconds(message):
-        return round(message.header.stamp.sec + message.header.stamp.nanosec / 1e9, 3)
+        return message.header.stamp.sec + message.header.stamp.nanosec / 1e9
 
     for now, events in [(START, []), *cycles]:
         for _, topic, message in events:
             publishers[topic].publish(serialised(message))
         time.sleep(0.02)  # DDS keeps no order between topics, and the tick must come last.
         clock.publish(tick(now))
-        until(lambda now=now: status() and seconds(status()[-1]) == round(now, 3))
+        until(lambda now=now: status() and seconds(status()[-1]) == now)
 
     # Under sim time a message is received at its cycle's tick, so the bag logs it there.
-    logged = [(now - 1e-6, *event[1:]) for now, events in cycles for event in events]
+    logged = [(now, *event[1:]) for now, events in cycles for event in events]
     bag = write_bag(network.folder / "bag", [(START, "/tf_static", logged[0][2]), *logged])
-    config = network.folder / "robot.yaml"
-    config.write_text(
-        yaml.safe_dump({"/**": {"ros__parameters": {"channels": ROBOT}}}, sort_keys=False)
+    assert (
+        network.psa("replay", bag, "--config", monitor.config, "-o", "out").finish(patience=90) == 0
     )
-    assert network.psa("replay", bag, "--config", config, "-o", "out").finish(patience=90) == 0
     with (network.folder / "out" / "proficiency.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if float(row["time"]) <= 6.0]
 
@@ -60,14 +58,14 @@ def test_live_and_replay_give_the_same_numbers(network):
     assert {row["channel"] for row in rows} == set(ROBOT)
     assert {row["state"] for row in rows} >= {"OK", "FAILED"}
     for row in rows:
-        message = live[row["channel"], round(START + float(row["time"]), 3)]
+        message = live[row["channel"], START + round(float(row["time"]) * RATE) / RATE]
         assert message.state == getattr(message, row["state"]), row
         for score in "proficiency", "kl_divergence":
             assert getattr(message, score) == pytest.approx(float(row[score]), rel=1e-5), row
 
 
 def played(network, bag, *options):
-    """Play a bag into a monitor, and return each channel's valid messages."""
+    """Play a bag into a monitor, and return each channel's messages."""
     monitor = network.monitor(channels=FROM_ROOT, use_sim_time=True, shared=True)
     heard = {name: network.channel(name) for name in FROM_ROOT}
     until(lambda: all(messages() for messages in heard.values()))
@@ -75,13 +73,12 @@ def played(network, bag, *options):
     until(lambda: [messages() for messages in heard.values()] and not play.alive, patience=60)
     assert play.finish() == 0
     assert "Traceback" not in monitor.output
-    scored = {name: [m for m in messages() if m.valid] for name, messages in heard.items()}
-    for name, messages in scored.items():
+    for name, messages in heard.items():
         for score in "proficiency", "kl_divergence":
-            values = {getattr(message, score) for message in messages}
+            values = {getattr(message, score) for message in messages() if message.valid}
             assert len(values) > 5, (name, score)
             assert all(map(math.isfinite, values))
-    return scored
+    return heard
 
 
 def test_every_played_message_is_used_even_at_four_times_the_speed(network):
@@ -89,14 +86,14 @@ def test_every_played_message_is_used_even_at_four_times_the_speed(network):
     bag = write_bag(network.folder / "bag", events)
     for name, messages in played(network, bag, "--rate", 4).items():
         sent = sum(topic == FROM_ROOT[name]["topic"] for _, topic, _ in events)
-        last = messages[-1]
+        last = messages.next(lambda m, sent=sent: m.received >= sent, patience=5.0)
         assert (last.received, last.late, last.dropped, last.state) == (sent, 0, 0, last.OK)
 
 
 def test_a_real_robot_with_its_imu_on_its_side_is_scored(network, data):
     bag = data / "recordings" / "husky_parking_lot"
     for messages in played(network, bag, "--rate", 5, "--end", 30).values():
-        assert all(message.state != message.FAILED for message in messages)
+        assert all(message.state != message.FAILED for message in messages())
 
 
 def test_the_demo_shows_a_channel_fail_and_recover(network):
