@@ -4,6 +4,8 @@ PYTHON310 ?= python3.10
 PYTHON312 ?= python3.12
 VENV ?= .venv
 BIN = $(VENV)/bin
+JAZZY_CMAKE = python-cmake-module fastrtps-cmake-module ament-cmake-gmock ament-cmake-gtest \
+	ament-cmake-pytest
 BUILT_FROM = setup.py setup.cfg CMakeLists.txt package.xml \
 	$(wildcard cmake/* msg/* srv/* scripts/* interfaces/*/*/* config/*.* launch/*.*)
 
@@ -52,7 +54,7 @@ $(VENV)/installed: $(BUILT_FROM)
 	sed -e 's/ros-core$$/ros/' -e 's/^ros-\([^~]*\).*/ros-jazzy-\1/' cmake/requirements.txt \
 		> $(@D)/requirements.txt
 	$(@D)/bin/pip install --quiet -r $(@D)/requirements.txt setuptools 'ros-rclpy[fastrtps]==7.1.6' \
-		ros-jazzy-common-interfaces ros-jazzy-python-cmake-module ros-jazzy-fastrtps-cmake-module \
+		ros-jazzy-common-interfaces $(JAZZY_CMAKE:%=ros-jazzy-%) \
 		'numpy==1.26.*' 'scipy==1.11.*' filterpy==1.4.5
 	$(@D)/bin/pip install --quiet --no-build-isolation --editable ".[dev]"
 	touch $@

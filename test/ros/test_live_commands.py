@@ -6,6 +6,7 @@ import time
 import pytest
 from dds_harness import ROBOT, serialised, tick, until
 
+from psa_ros.offline.replay import replay
 from psa_ros.sim.faults import Fault
 from psa_ros.sim.recording import write_bag
 from psa_ros.sim.simulator import Simulator
@@ -82,10 +83,13 @@ def played(network, bag, *options):
 
 
 def test_every_played_message_is_used_even_at_four_times_the_speed(network):
-    events = list(Simulator(parked=0.5).run(12.0))
+    simulator = Simulator(parked=0.5)
+    events = list(simulator.run(12.0))
+    *_, replayed = replay(simulator.config(), events)
+    used = {channel.name: channel.received for channel in replayed.channels}
     bag = write_bag(network.folder / "bag", events)
     for name, messages in played(network, bag, "--rate", 4).items():
-        sent = sum(topic == FROM_ROOT[name]["topic"] for _, topic, _ in events)
+        sent = used[name]
         last = messages.next(lambda m, sent=sent: m.received >= sent, patience=5.0)
         assert (last.received, last.late, last.dropped, last.state) == (sent, 0, 0, last.OK)
 
