@@ -1,15 +1,18 @@
 """What a replay leaves behind for its files. Its size does not grow with a bag's length."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from psa_ros.monitor.report import Cause, ChannelReport, FaultSize, Report, Scores, State
+from psa_ros.monitor.report import Cause, ChannelReport, FaultSize, Pose, Report, Scores, State
 from psa_ros.offline.replay import absolute
 
 BINS = 600
 """Columns of a chart: each keeps the extremes of its stretch of time."""
 TRACK_POINTS = 4000
+_PRELUDE = 5.0
+"""DEGRADED for fewer seconds than this before FAILED is no episode of its own."""
 
 
 @dataclass(slots=True)
@@ -26,18 +29,21 @@ class Change:
 
 @dataclass(slots=True)
 class Episode:
-    """An unbroken span of DEGRADED or FAILED, described as it was when it got its worst."""
+    """A span of DEGRADED or FAILED; for a channel, one with a single cause."""
 
     start: float
-    end: float
     state: State
     cause: Cause
     detail: str
-    fault: FaultSize | None = None
-    ambiguous: bool = False
-    witnesses: tuple[str, ...] = ()
-    """The other channels that were OK and cross-checked then."""
-    recovered: bool = False
+    fault: FaultSize | None
+    ambiguous: bool
+    witnesses: tuple[str, ...]
+    """The channels that were OK and cross-checked at the start."""
+    suspects: tuple[str, ...]
+    end: float = math.inf
+    grown: str = ""
+    """The detail when the fault was largest, if it grew much."""
+    largest: float = 0.0
 
 
 class TrackPoint(NamedTuple):
@@ -60,25 +66,47 @@ class Timeline:
     episodes: list[Episode] = field(default_factory=list)
     state: State | None = None
     cause: Cause | None = None
+    _ongoing: Episode | None = None
 
     def change(self, time: float, now: Report | ChannelReport, report: Report) -> None:
         """Record a new state or cause."""
+        robot = isinstance(now, Report)
         detail = now.message if isinstance(now, Report) else now.detail
-        self.state, self.cause = now.state, now.cause
         self.changes.append(Change(time, self.name, self.topic, now.state, now.cause, detail))
-        ongoing = self.episodes[-1] if self.episodes and not self.episodes[-1].recovered else None
-        if now.state <= State.OK:
-            if ongoing:
-                ongoing.end, ongoing.recovered = time, True
-        elif ongoing is None or now.state > ongoing.state:
-            start = self.episodes.pop().start if ongoing else time
-            fault = None if isinstance(now, Report) else now.fault
+        if not (robot and now.state == self.state):
+            self._begin(time, now, report)
+        self.state, self.cause = now.state, now.cause
+
+    def _begin(self, time: float, now: Report | ChannelReport, report: Report) -> None:
+        """End the episode under way, and begin another unless all is well or nearly so."""
+        if (last := self._ongoing) is not None:
+            last.end, self._ongoing = time, None
+            if now.state > last.state and now.cause == last.cause and time - last.start < _PRELUDE:
+                self.episodes.pop()
+        if isinstance(now, Report):
+            detail, fault = now.message, None
+        elif now.probation:
+            return
+        else:
+            detail, fault = now.detail, now.fault
+        if now.state > State.OK:
             witnesses = tuple(c.name for c in report.channels if _is_witness(c))
-            self.episodes.append(
-                Episode(
-                    start, time, now.state, now.cause, detail, fault, report.ambiguous, witnesses
-                )
+            suspects = tuple(c.name for c in report.channels if c.state > State.OK)
+            self._ongoing = Episode(
+                time, now.state, now.cause, detail, fault, report.ambiguous, witnesses, suspects
             )
+            self.episodes.append(self._ongoing)
+
+    def follow(self, time: float, now: ChannelReport, size: float, report: Report) -> None:
+        """Notice a fault that outgrows what was told of it. A greater jump is a new one."""
+        episode = self._ongoing
+        if episode is None:
+            self._begin(time, now, report)
+        elif episode.fault and size > max(2 * abs(episode.fault.size), episode.largest):
+            if now.cause is Cause.JUMP:
+                self._begin(time, now, report)
+            else:
+                episode.grown, episode.largest = now.detail, size
 
     def spans(self, end: float) -> list[tuple[Change, float]]:
         """Return each change with the time until which it held."""
@@ -105,8 +133,9 @@ class ChannelHistory(Timeline):
     """A channel's states, and the extremes of its scores by bin."""
 
     last: ChannelReport = field(default_factory=lambda: ChannelReport("", ""))
-    notes: dict[str, None] = field(default_factory=dict)
     scored: int = 0
+    longest_gap: float = 0.0
+    """Of those that raised no alarm."""
     learned_at: float | None = None
     fit: dict[int, list[float]] = field(default_factory=dict)
     """The least and greatest proficiency, and the least and greatest K-L distance."""
@@ -121,7 +150,6 @@ class ChannelHistory(Timeline):
         proficiency, distance = scores.proficiency, scores.kl_divergence
         if (fit := self.fit.get(column)) is None:
             fit = self.fit[column] = [proficiency, proficiency, distance, distance]
-            self.notes.update(dict.fromkeys(channel.notes))
         _widen(fit, 0, proficiency)
         _widen(fit, 2, distance)
         rows = zip(
@@ -140,9 +168,13 @@ class ChannelHistory(Timeline):
 
 
 class History:
-    """Collects the reports of a recording that lasts about ``duration`` seconds."""
+    """Collects the reports of a recording that lasts about ``duration`` seconds.
 
-    def __init__(self, duration: float) -> None:
+    ``fallback`` gives the position for the track while the reports have none.
+    """
+
+    def __init__(self, duration: float, fallback: Callable[[], Pose | None]) -> None:
+        self._fallback = fallback
         self.robot = Timeline("robot", "*")
         self.channels: list[ChannelHistory] = []
         self.track: list[TrackPoint] = []
@@ -160,6 +192,12 @@ class History:
             past.last = channel
             if channel.state != past.state or channel.cause != past.cause:
                 past.change(time, channel, report)
+            elif channel.state > State.OK:
+                past.follow(
+                    time, channel, abs(channel.fault.size) if channel.fault else 0.0, report
+                )
+            elif channel.age > past.longest_gap:
+                past.longest_gap = channel.age
             if channel.scored and channel.scores:
                 past.score(int(time / self.bin_seconds), channel.scores, channel)
                 if past.learned_at is None and not channel.learning:
@@ -167,17 +205,9 @@ class History:
         if report.state != self.robot.state or report.cause != self.robot.cause:
             self.robot.change(time, report, report)
             self._next_point = time
-        if time >= self._next_point and (pose := report.pose):
+        if time >= self._next_point and (pose := report.pose or self._fallback()):
             self._next_point = time + self._track_seconds
             self.track.append(TrackPoint(time, pose.frame, pose.x, pose.y, report.state))
-
-    def close(self) -> None:
-        """End the episodes that last to the end, and gather the last notes."""
-        for timeline in self.timelines:
-            if timeline.episodes and not timeline.episodes[-1].recovered:
-                timeline.episodes[-1].end = self.end
-        for past in self.channels:
-            past.notes.update(dict.fromkeys(past.last.notes))
 
     @property
     def timelines(self) -> list[Timeline]:

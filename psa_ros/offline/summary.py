@@ -5,10 +5,14 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from statistics import median
 
+from psa_ros.monitor.config.schema import Config
 from psa_ros.monitor.report import FaultSize, State
+from psa_ros.offline.bag_replay import BagReplay
 from psa_ros.offline.bags import Bag
 from psa_ros.offline.history import ChannelHistory, Episode, History, Timeline
-from psa_ros.offline.wording import clock, finding, headline, listing
+from psa_ros.offline.wording import clock, finding, headline, is_ambiguous, listing
+
+_BLIND = 1e6
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Finding:
     topic: str
     state: str
     cause: str
-    recovered: bool
+    ended: bool
     ambiguous: bool
     fault: FaultSize | None
     sentence: str
@@ -76,62 +80,65 @@ class Summary:
     setup: list[str]
     unchecked: list[str]
     unused_topics: dict[str, str]
-    """Why each was left out, or else its type."""
 
     def to_json(self) -> str:
         """Return the text of summary.json."""
         return json.dumps(asdict(self), indent=1) + "\n"
 
 
-def summarise(bag: Bag, history: History, unused: dict[str, str], notes: list[str]) -> Summary:
-    """Put a replay into findings."""
-    findings = [_finding(c, episode) for c in history.channels for episode in c.episodes]
-    # A robot that is DEGRADED from the moment a channel is bad tells nothing new.
-    onsets = {episode.start for channel in history.channels for episode in channel.episodes}
+def summarise(replay: BagReplay, history: History) -> Summary:
+    """Put a finished replay into findings."""
+    bag, end = replay.bag, history.end
+    findings = [_finding(c, episode, end) for c in history.channels for episode in c.episodes]
+    # That the robot is DEGRADED while a channel is bad tells nothing new.
     findings += [
-        _finding(history.robot, episode)
+        _finding(history.robot, episode, end)
         for episode in history.robot.episodes
-        if episode.state is State.FAILED or episode.start not in onsets
+        if episode.state is State.FAILED or not episode.suspects
     ]
+    setup = [line for c in history.channels for line in _setup(c, replay.config, end)]
+    left_out = [f"{topic} was left out: it {why}." for topic, why in replay.left_out.items()]
     return Summary(
         bag=str(bag.path),
         start=bag.start,
         duration=round(bag.duration, 3),
         headline=headline(history),
-        robot=_health(history.robot, history.end),
-        channels={c.name: _channel(bag, c, history.end) for c in history.channels},
+        robot=_health(history.robot, end),
+        channels={c.name: _channel(bag, c, end) for c in history.channels},
         findings=sorted(findings, key=lambda found: found.time),
-        recording=bag.notes + notes,
-        setup=[line for channel in history.channels for line in _setup(channel)],
-        unchecked=[line for channel in history.channels for line in _unchecked(channel)],
-        unused_topics=unused,
+        recording=bag.notes + replay.notes,
+        setup=setup + replay.setup,
+        unchecked=[line for channel in history.channels for line in _unchecked(channel)] + left_out,
+        unused_topics={n: t.type for n, t in sorted(bag.topics.items()) if n not in replay.used},
     )
 
 
 def by_kind(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Group findings by channel and cause, with the gravest group and finding first."""
+    """Group a channel's findings by cause and the robot's by state, with the gravest first."""
     groups: dict[tuple[str, ...], list[Finding]] = {}
     for found in sorted(findings, key=_gravity, reverse=True):
-        groups.setdefault((found.channel, found.topic, found.cause), []).append(found)
-    return list(groups.values())
+        kind = found.state if found.topic == "*" else found.cause
+        groups.setdefault((found.channel, found.topic, kind), []).append(found)
+    # What a channel did explains what became of the robot, so it comes first.
+    return sorted(groups.values(), key=lambda g: (-State[g[0].state], g[0].topic == "*"))
 
 
 def _gravity(found: Finding) -> tuple[float, ...]:
     return State[found.state], abs(found.fault.size) if found.fault else 0.0, found.end - found.time
 
 
-def _finding(timeline: Timeline, episode: Episode) -> Finding:
+def _finding(timeline: Timeline, episode: Episode, end: float) -> Finding:
     return Finding(
-        round(episode.start, 3),
-        round(episode.end, 3),
-        timeline.name,
-        timeline.topic,
-        episode.state.name,
-        episode.cause.name,
-        episode.recovered,
-        episode.ambiguous,
-        episode.fault,
-        finding(timeline, episode),
+        time=round(episode.start, 3),
+        end=round(min(episode.end, end), 3),
+        channel=timeline.name,
+        topic=timeline.topic,
+        state=episode.state.name,
+        cause=episode.cause.name,
+        ended=episode.end <= end,
+        ambiguous=is_ambiguous(episode),
+        fault=episode.fault,
+        sentence=finding(timeline, episode, end),
     )
 
 
@@ -158,16 +165,20 @@ def _channel(bag: Bag, channel: ChannelHistory, end: float) -> ChannelSummary:
         invalid=last.invalid,
         learned_at=None if channel.learned_at is None else round(channel.learned_at, 3),
         detectable_bias={
-            axis: float(f"{median(cell[3] for cell in bins.values()):.3g}")
+            axis: float(f"{bias:.3g}")
             for axis, bins in channel.axes.items()
             if channel.unchecked.get(axis, 0) < channel.scored / 2
+            and (bias := median(cell[3] for cell in bins.values())) < _BLIND
         },
     )
 
 
-def _setup(channel: ChannelHistory) -> list[str]:
+def _setup(channel: ChannelHistory, config: Config, end: float) -> list[str]:
     name, last = channel.name, channel.last
-    lines = [f"{name} {note}." for note in channel.notes]
+    lines = [f"{name} {note}." for note in last.notes]
+    rate, gap = last.received / (end or 1.0), channel.longest_gap
+    if config.channels[name].role == "sensor" and gap > 0.3 and gap * rate > 5:
+        lines.append(f"{name} comes unevenly: at {rate:.3g} Hz, with gaps of up to {gap:.1f} s.")
     if last.late:
         share = f"{last.late} of {last.received} messages"
         lines.append(f"{name} sent {share} too late, or with stamps that repeat or go back.")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from statistics import median
 from typing import Any
 
 from psa_ros.offline.bags import Bag
@@ -15,6 +16,9 @@ _APART = 1.0
 _FASTEST = 20.0
 """A stamp that runs ahead more quickly than this times the wall clock is one sensor's error."""
 _STALL = 2.0
+_EARLY, _LATE, _ENOUGH = -0.05, 0.25, 5
+
+Stamps = dict[str, list[tuple[float, float]]]
 
 
 def stamp_of(message: Any) -> float:
@@ -43,15 +47,29 @@ class StampClock:
         return self._now
 
 
-def own_clock(bag: Bag, topics: Collection[str]) -> StampClock | None:
-    """Return a clock that follows the stamps on ``topics``, if none keeps the log's time."""
-    first: dict[str, float] = {}
-    offsets = {}
+def first_stamps(bag: Bag, topics: Collection[str]) -> Stamps:
+    """Return the log times and stamps of each topic's first seconds."""
+    stamps: Stamps = {}
     for time, topic, message in bag.messages(topics, end=_PROBE):
         if stamp := stamp_of(message):
-            offsets[topic] = abs(time - stamp)
-            first.setdefault(topic, stamp)
-    if not offsets or min(offsets.values()) < _APART:
+            stamps.setdefault(topic, []).append((time, stamp))
+    return stamps
+
+
+def own_clock(stamps: Stamps, topics: Collection[str]) -> StampClock | None:
+    """Return a clock that follows the stamps on ``topics``, if none keeps the log's time."""
+    if not stamps or any(abs(seen[-1][0] - seen[-1][1]) < _APART for seen in stamps.values()):
         return None
-    busiest = max(first, key=lambda topic: bag.topics[topic].count)
-    return StampClock(topics, first[busiest])
+    busiest = max(stamps.values(), key=len)
+    return StampClock(topics, busiest[0][1])
+
+
+def latencies(stamps: Stamps) -> list[str]:
+    """Return a sentence on each topic whose stamps are far from its log times."""
+    lines = []
+    for topic, seen in stamps.items():
+        latency = median(time - stamp for time, stamp in seen)
+        if len(seen) >= _ENOUGH and not _EARLY < latency < _LATE:
+            side = "after" if latency > 0 else "before"
+            lines.append(f"{topic} is logged {abs(latency):.3g} s {side} its stamps.")
+    return lines

@@ -1,13 +1,14 @@
 """Findings as sentences."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from psa_ros.monitor.report import State
+from psa_ros.monitor.report import Cause, State
 from psa_ros.offline.history import Episode, History, Timeline
 
+_DISAGREEMENTS = (Cause.JUMP, Cause.BIAS, Cause.DRIFT, Cause.NOISE, Cause.FROZEN)
 _UNITS = {
-    **dict.fromkeys(("x", "y", "z", "range"), "m"),
+    **dict.fromkeys(("x", "y", "z", "range", "position"), "m"),
     **dict.fromkeys(("vx", "vy", "vz"), "m/s"),
     "yaw": "rad",
     "yaw_rate": "rad/s",
@@ -52,44 +53,59 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def finding(timeline: Timeline, episode: Episode) -> str:
+def is_ambiguous(episode: Episode) -> bool:
+    """Whether another sensor could as well be to blame. The report's flag is for all at once."""
+    return episode.ambiguous and episode.cause in _DISAGREEMENTS and episode.state < State.FAILED
+
+
+def finding(timeline: Timeline, episode: Episode, end: float) -> str:
     """Tell one episode: "gps jumped 135 m at 20:23 (FAILED for 4 s); wheels agreed..."."""
-    span = length(episode.end - episode.start)
-    held = f"{episode.state.name} for {span}" if episode.recovered else f"{span}, until the end"
-    when = f"at {clock(episode.start)} ({held})"
-    if timeline.topic == "*":
-        lead, _, reason = episode.detail.partition(": ")
-        return f"{lead} {when}: {reason}" if reason else f"{lead.rstrip('.')} {when}."
-    sentence = f"{timeline.name} {episode.detail} {when}"
-    if episode.ambiguous:
-        return f"{sentence}; the data cannot tell which sensor is to blame."
-    if episode.witnesses:
-        return f"{sentence}; {listing(episode.witnesses)} agreed with the prediction."
-    return f"{sentence}."
+    span = length(episode.end - episode.start) if episode.end <= end else "the rest"
+    robot = timeline.topic == "*"
+    what = episode.detail.rstrip(".") if robot else f"{timeline.name} {episode.detail}"
+    lead, colon, reason = what.partition(": ")
+    clauses = [f"{lead} at {clock(episode.start)} ({episode.state.name} for {span}){colon}{reason}"]
+    if episode.grown:
+        clauses.append(f"at worst it {episode.grown}")
+    if not robot and is_ambiguous(episode):
+        clauses.append("the data cannot tell which sensor is to blame")
+    elif not robot and episode.witnesses and episode.cause in _DISAGREEMENTS:
+        clauses.append(f"{listing(episode.witnesses)} agreed with the prediction")
+    return "; ".join(clauses) + "."
 
 
 def headline(history: History) -> str:
     """Tell the whole run in a sentence or two."""
-    seconds = history.robot.seconds(history.end)
-    total = sum(seconds.values()) or 1.0
-    failures = sum(episode.state is State.FAILED for episode in history.robot.episodes)
-    if failures:
-        lost = f"{length(seconds[State.FAILED])} ({percent(seconds[State.FAILED] / total)})"
-        verdict = f"The pose could not be trusted for {lost}, in {counted(failures, 'episode')}."
-    elif history.robot.verdict(history.end) is State.UNKNOWN:
+    end, seconds = history.end, history.robot.seconds(history.end)
+
+    def time_in(state: State) -> str:
+        return f"{length(seconds[state])} ({percent(seconds[state] / (end or 1.0))})"
+
+    if failures := sum(episode.state is State.FAILED for episode in history.robot.episodes):
+        episodes = counted(failures, "episode")
+        verdict = f"The pose could not be trusted for {time_in(State.FAILED)}, in {episodes}."
+    elif not any(channel.scored for channel in history.channels):
+        verdict = "The pose could not be checked: no message could be scored."
+    elif not seconds[State.OK] and not history.robot.episodes:
         verdict = "The pose could not be checked: no sensor had another to be compared with."
+    elif seconds[State.UNKNOWN] >= seconds[State.OK] + seconds[State.DEGRADED]:
+        verdict = f"The pose could not be checked for {time_in(State.UNKNOWN)}."
     elif history.robot.episodes:
-        share = percent(seconds[State.DEGRADED] / total)
-        verdict = (
-            f"The pose held, but was DEGRADED for {length(seconds[State.DEGRADED])} ({share})."
-        )
+        verdict = f"The pose was DEGRADED for {time_in(State.DEGRADED)}, and never FAILED."
     else:
-        verdict = f"No fault was found in {length(history.end)}."
+        verdict = f"No fault was found in {length(end)}."
+        if any(c.scored and c.learned_at is None for c in history.channels):
+            verdict += " Sensors were still being learned, so only gross faults would show."
     troubled = [channel for channel in history.channels if channel.episodes]
     if not troubled:
         return verdict
-    worst = max(troubled, key=lambda channel: sum(e.end - e.start for e in channel.episodes))
-    causes = Counter(episode.cause.name.lower().replace("_", " ") for episode in worst.episodes)
-    tally = ", ".join(cause + f" ×{n}" * (n > 1) for cause, n in causes.most_common(3))
+    worst = max(troubled, key=lambda c: [c.seconds(end)[s] for s in (State.FAILED, State.DEGRADED)])
     which = "Most" if len(troubled) > 1 else "The"
-    return f"{verdict} {which} trouble was with {worst.name} ({tally})."
+    causes = tally(episode.cause.name for episode in worst.episodes)
+    return f"{verdict} {which} trouble was with {worst.name} ({causes})."
+
+
+def tally(causes: Iterable[str]) -> str:
+    """Count causes: "silent ×43, jump"."""
+    counts = Counter(cause.lower().replace("_", " ") for cause in causes).most_common()
+    return ", ".join(cause + f"\N{NO-BREAK SPACE}×{n}" * (n > 1) for cause, n in counts)

@@ -102,7 +102,7 @@ def test_a_humble_bag_without_definitions_decodes_all_but_its_custom_types(tmp_p
     "make",
     [
         lambda path: record(path),
-        lambda path: record(path, MCAP, CompressionMode.STORAGE),
+        lambda path: record(path, MCAP, CompressionMode.STORAGE, drive(40)),
         lambda path: record(path, MCAP, CompressionMode.FILE),
         lambda path: record(path, SQLITE),
         lambda path: record_ros1(path.with_suffix(".bag")),

@@ -14,7 +14,7 @@ from psa_ros.sim.recording import write_bag
 
 FAULTS = {
     "calm": [],
-    "gappy #2": [Fault("dropout", "/gps/fix", 4.0, 3.0)],
+    "gappy #2": [Fault("dropout", "/imu/data", 4.0, 1.5)],
     "dark": [Fault("dropout", sensor.topic, 4.0, 3.0) for sensor in SENSORS],
 }
 

@@ -13,6 +13,7 @@ from psa_ros.sim.recording import write_bag
 from psa_ros.sim.simulator import Simulator
 
 OUTAGE = [Fault("dropout", "/gps/fix", 4.0, 3.0)]
+BLINK = [Fault("dropout", "/imu/data", 4.0, 1.5)]
 BLACKOUT = [Fault("dropout", sensor.topic, 4.0, 3.0) for sensor in SENSORS]
 
 
@@ -23,7 +24,8 @@ def replayed(tmp_path, events, *options):
 
 
 def parameters(tmp_path, topic="gps/fix", kind="sensor_msgs/msg/NavSatFix"):
-    text = f"psa:\r\n  ros__parameters:\r\n    channels:\r\n      gps: {{topic: {topic}, type: {kind}}}"
+    channels = f"{{gps: {{topic: {topic}, type: {kind}}}}}"
+    text = f"psa:\r\n  ros__parameters:\r\n    channels: {channels}\r\n"
     (path := tmp_path / "psa.yaml").write_text(text, encoding="utf-8-sig")
     return path
 
@@ -46,14 +48,14 @@ def test_an_outage_shows_in_all_four_files(tmp_path):
     assert len(scores) > 20 and all(float(row["proficiency"]) > 0 for row in scores)
     assert not [row for row in scores if 5.0 < float(row["time"]) < 7.0]
     [found] = [f for f in summary(out)["findings"] if f["channel"] == "gps"]
-    assert found["recovered"] and re.match(r"gps is silent at 0:0[45]", found["sentence"])
+    assert found["ended"] and re.match(r"gps is silent at 0:0[45]", found["sentence"])
     assert found["sentence"] in result.out
     assert found["sentence"] in (out / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
     ("faults", "gate", "code"),
-    [([], "unknown", 0), (OUTAGE, "failed", 0), (OUTAGE, "DEGRADED", 1), (BLACKOUT, "failed", 1)],
+    [([], "unknown", 0), (BLINK, "failed", 0), (BLINK, "DEGRADED", 1), (BLACKOUT, "failed", 1)],
 )
 def test_fail_on_is_a_gate_on_the_robot(tmp_path, faults, gate, code):
     assert replayed(tmp_path, inject(drive(), faults), "--fail-on", gate).code == code
@@ -65,6 +67,7 @@ def test_a_lone_sensor_gives_a_result_that_is_not_ok(tmp_path):
     assert replayed(tmp_path, lone, "--fail-on", "unknown").code == 1
     assert summary(tmp_path / "out")["robot"]["verdict"] == "UNKNOWN"
     assert "could not be checked" in summary(tmp_path / "out")["headline"]
+    assert "data-points" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("with_clock", [False, True])
@@ -77,7 +80,8 @@ def test_a_simulation_at_any_speed_is_judged_on_its_own_clock(tmp_path, speed, w
         events = sorted(ticks + events, key=lambda event: event[0])
     replayed(tmp_path, [(START + time / speed, topic, m) for time, topic, m in events])
     found = summary(tmp_path / "out")
-    assert [(f["channel"], f["cause"]) for f in found["findings"]] == [("gps", "SILENT")]
+    blamed = [(f["channel"], f["cause"]) for f in found["findings"] if f["topic"] != "*"]
+    assert blamed == [("gps", "SILENT")]
     assert 4.0 < first_silence(tmp_path / "out") * speed < 5.5
     assert "another clock" in found["recording"][0]
 
@@ -87,6 +91,13 @@ def test_a_simulation_that_is_reset_is_followed(tmp_path):
     replayed(tmp_path, [(START + lap + t, topic, m) for lap in (0, 20) for t, topic, m in run])
     assert float(rows(tmp_path / "out" / "proficiency.csv")[-1]["time"]) > 39
     assert summary(tmp_path / "out")["robot"]["verdict"] == "OK"
+
+
+def test_late_stamps_and_uneven_rates_are_told_as_set_up(tmp_path):
+    faults = [Fault("delay", "/gps/fix", 0.0, size=0.3), Fault("dropout", "/odom", 4.0, 0.65)]
+    replayed(tmp_path, inject(drive(), faults))
+    setup = " ".join(summary(tmp_path / "out")["setup"])
+    assert "/gps/fix is logged 0.3" in setup and "wheels comes unevenly" in setup
 
 
 def test_a_bag_with_nothing_usable_says_what_it_holds_and_what_is_taken(tmp_path):

@@ -27,7 +27,8 @@ def test_it_gives_the_numbers_of_an_engine_stepped_by_hand():
     by_hand, last = Replay(CONFIG), -1.0
     for report in reports:
         by_hand.feed(event for event in drive() if last < event[0] <= report.stamp)
-        assert by_hand.engine.step(last := report.stamp) == report
+        last = report.stamp
+        assert by_hand.engine.step(last) == report
 
 
 def test_topics_that_end_a_little_apart_are_no_fault():

@@ -85,8 +85,10 @@ def _logarithmic(
     label: Content, ranges: Mapping[int, Sequence[float]], floor: float, backdrop: Html
 ) -> Html:
     top = math.ceil(math.log10(max(floor, *(high for _, high in ranges.values()))))
-    least = max(floor, 10.0 ** (top - 8), min(low for low, _ in ranges.values()))
-    bottom = min(math.floor(math.log10(least)), top - 1)
+    lows = sorted(low for low, _ in ranges.values())
+    # A filter knows nothing at first, which must not squeeze the rest against the top.
+    least = max(floor, 10.0 ** (top - 8), lows[len(lows) // 100])
+    bottom = min(math.floor(math.log10(least)), top - 2)
     curve = _envelope(
         "curve", ranges, lambda v: (math.log10(max(v, floor)) - bottom) / (top - bottom)
     )

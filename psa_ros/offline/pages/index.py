@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from psa_ros.offline.pages.markup import Content, Html, chip, page, section, share_bar, table, tag
 from psa_ros.offline.summary import Summary
-from psa_ros.offline.wording import counted, length, percent
+from psa_ros.offline.wording import counted, length, percent, tally
 
 _SENSORS = 200
 
@@ -15,8 +15,8 @@ def render(summaries: Mapping[str, Summary], failures: Mapping[str, str]) -> str
     """Return the page. ``summaries`` are ranked, and keyed by the folders of their reports."""
     verdicts = Counter(summary.robot.verdict for summary in summaries.values())
     worst = next((s for s in ("FAILED", "DEGRADED", "UNKNOWN", "OK") if verdicts[s]), "UNKNOWN")
-    tally = [f"{number} {verdict}" for verdict, number in verdicts.items()]
-    tally += [f"{len(failures)} not read"] * bool(failures)
+    counts = [f"{number} {verdict}" for verdict, number in verdicts.items()]
+    counts += [f"{len(failures)} not read"] * bool(failures)
     title = counted(len(summaries) + len(failures), "bag")
     driven = length(sum(summary.duration for summary in summaries.values()))
     robots = (
@@ -24,7 +24,7 @@ def render(summaries: Mapping[str, Summary], failures: Mapping[str, str]) -> str
             _link(name),
             chip(summary.robot.verdict),
             share_bar(summary.robot.seconds),
-            length(summary.duration),
+            tag("span.whole", length(summary.duration)),
             (summary.headline, [tag("small", note) for note in summary.recording]),
         ]
         for name, summary in summaries.items()
@@ -37,7 +37,7 @@ def render(summaries: Mapping[str, Summary], failures: Mapping[str, str]) -> str
             tag("h1", title),
             tag("p.hint", f"{driven} in all"),
         ),
-        tag(f"div.verdict.{worst}", chip(worst), tag("p", f"At their worst: {', '.join(tally)}.")),
+        tag(f"div.verdict.{worst}", chip(worst), tag("p", f"At their worst: {', '.join(counts)}.")),
         (tag("p.warning", reason) for reason in failures.values()),
         section(
             "Robots",
@@ -64,14 +64,13 @@ def _sensors(summaries: Mapping[str, Summary]) -> Html:
         found = (
             f for f in summaries[bag].findings if (f.channel, f.topic) == (name, channel.topic)
         )
-        causes = Counter(finding.cause.lower() for finding in found).most_common()
         rows.append(
             [
                 (tag("b", name), tag("small", channel.topic)),
                 _link(bag),
                 share_bar(channel.health.seconds),
                 percent(channel.health.trouble),
-                ", ".join(f"{cause} ×{number}" for cause, number in causes),
+                tally(finding.cause for finding in found),
             ]
         )
     heads = ("Channel", "Bag", "Time in each state", "In trouble", "Causes")

@@ -9,9 +9,9 @@ from psa_ros.offline.history import BINS, History
 from psa_ros.offline.pages import charts, track
 from psa_ros.offline.pages.markup import Content, Html, chip, page, section, share_bar, table, tag
 from psa_ros.offline.summary import ChannelSummary, Finding, Summary, by_kind
-from psa_ros.offline.wording import amount, counted, length, percent
+from psa_ros.offline.wording import amount, counted, length, percent, tally
 
-_SHOWN = 3
+_SHOWN = 2
 _FOLDED = 40
 _YEAR_2000 = 946_684_800
 _STATES = {
@@ -70,11 +70,11 @@ def render(summary: Summary, history: History, floor: OccupancyMap | None) -> st
 def _findings(summary: Summary) -> Html:
     items = []
     for group in by_kind(summary.findings):
-        items += [_finding(found) for found in sorted(group[:_SHOWN], key=lambda f: f.time)]
-        if rest := group[_SHOWN:]:
+        shown = _SHOWN if len(group) > 2 * _SHOWN else len(group)
+        items += [_finding(found) for found in sorted(group[:shown], key=lambda f: f.time)]
+        if rest := group[shown:]:
             first, total = rest[0], length(sum(found.end - found.time for found in rest))
-            cause = first.cause.lower().replace("_", " ")
-            title = f"{len(rest):,} more for {first.channel} ({cause}), {total} in all"
+            title = f"More for {first.channel}: {tally(f.cause for f in rest)}; {total} in all"
             listed = [_finding(found) for found in sorted(rest[:_FOLDED], key=lambda f: f.time)]
             if len(rest) > _FOLDED:
                 listed.append(tag("li.hint", "The rest are in events.csv."))
@@ -129,6 +129,4 @@ def _unused(summary: Summary) -> Html:
     if not summary.unused_topics:
         return Html()
     title = tag("summary", f"{counted(len(summary.unused_topics), 'topic')} not read")
-    return tag(
-        "details.card", title, table(("Topic", "Why, or type"), summary.unused_topics.items())
-    )
+    return tag("details.card", title, table(("Topic", "Type"), summary.unused_topics.items()))

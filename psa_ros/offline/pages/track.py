@@ -17,7 +17,8 @@ from psa_ros.offline.pages.markup import Html, tag
 
 _WIDTH, _HEIGHT, _MARGIN = 1000, 520, 40
 _MAP_PIXELS = 1400
-_MARKS = 150
+_MARKS = 30
+"""More rings than this would hide the track."""
 
 
 def draw(track: Sequence[TrackPoint], floor: OccupancyMap | None) -> Html:
@@ -77,7 +78,7 @@ def _lines(track: Sequence[TrackPoint], points: Sequence[tuple[float, float]]) -
         if outline:
             yield tag(f"path.{state.name}", d=outline)
     for state, places in marks.items():
-        for x, y in places[:_MARKS]:
+        for x, y in places if len(places) <= _MARKS else ():
             yield tag(f"circle.mark.{state.name}", cx=x, cy=y, r=4)
 
 
