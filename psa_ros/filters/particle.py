@@ -24,7 +24,8 @@ def systematic_resample(weights: Array, offset: float) -> NDArray[np.intp]:
     """Return the indices under an even comb, shifted by ``offset`` in [0, 1) of a tooth."""
     edges = weights.cumsum()
     teeth = (np.arange(len(weights)) + offset) * (edges[-1] / len(weights))
-    return np.minimum(edges.searchsorted(teeth, side="right"), edges.argmax())
+    chosen: NDArray[np.intp] = edges.searchsorted(teeth, side="right")
+    return chosen.clip(max=int(edges.argmax()))
 
 
 def _normalize(log_weights: Array) -> Array:
@@ -77,6 +78,8 @@ class ParticleFilter(Filter):
             return -0.5 * (degrees + len(white)) * np.log1p(squares / (degrees - 2.0))
 
         before = self._joint_moments(sensor)
+        if degrees is None and self._leap(sensor, observed, before):
+            return
         stages = self._temper(log_likelihood)
         # Errors of successive stages add up at worst. A function may bend the cloud, so for one
         # only the error of independent stages is put down to chance.
@@ -92,7 +95,7 @@ class ParticleFilter(Filter):
         predicted = sensor.apply(self.particles)
         if not sensor.angles:
             return predicted
-        centre = sensor.apply(self.mean[None])[0]
+        centre: Array = sensor.apply(self.mean[None])[0]
         return centre + sensor.difference(predicted, centre)
 
     def _joint_moments(self, sensor: Sensor) -> tuple[Array, Array]:
@@ -105,11 +108,24 @@ class ParticleFilter(Filter):
         self.particles = mean + (self.particles - centre).dot(stretch.T)
         self.mean, self.covariance = mean, covariance
 
+    def _leap(self, sensor: Sensor, observed: Array, joint: tuple[Array, Array]) -> bool:
+        """Take the Kalman step if the observation is where no particles are to be weighted."""
+        size, (mean, covariance) = len(self.mean), joint
+        white = whitener(covariance[size:, size:] + sensor.noise)
+        z = white.dot(sensor.difference(observed, mean[size:]))
+        if math.hypot(*z) < 2.5 + 0.5 * len(z):
+            return False
+        misses = sensor.difference(sensor.apply(self.particles), observed).dot(white.T)
+        if np.count_nonzero(_squares(misses) < len(z)) > 0.01 * self._count:
+            return False
+        gain = covariance[:size, size:].dot(white.T)
+        self._match(mean[:size] + gain.dot(z), covariance[:size, :size] - gain.dot(gain.T))
+        return True
+
     def _temper(self, log_likelihood: Function) -> int:
         """Apply the likelihood in powers that each leave enough particles. Return their number.
 
-        What is left after the last stage is dropped: the cloud has then moved some tens of its own
-        deviations towards the observation, and is still a cloud.
+        What is left after the last stage is dropped, which leaves the cloud too wide.
         """
         logs, power = log_likelihood(self.particles), 0.0
         for stage in range(1, _MAX_STAGES + 1):
@@ -156,7 +172,9 @@ class ParticleFilter(Filter):
         self._set_weights(np.zeros(self._count))
         return np.where(accepted, moved_logs, logs)
 
-    def _settle(self, before: tuple[Array, Array], after: tuple[Array, Array], chance: float) -> None:
+    def _settle(
+        self, before: tuple[Array, Array], after: tuple[Array, Array], chance: float
+    ) -> None:
         """Remove the sampling error from what the sensor does not see.
 
         In a normal cloud, the state changes only through its regression on the observed quantity.

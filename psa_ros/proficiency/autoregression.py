@@ -47,7 +47,9 @@ class Autoregression:
         regressor = self._regressor(inputs)
         reach = regressor.dot(self._root)
         variance = self.noise_variance + reach.dot(reach)
-        return Gaussian.trusted(np.array([regressor.dot(self._coefficients)]), np.array([[variance]]))
+        return Gaussian.trusted(
+            np.array([regressor.dot(self._coefficients)]), np.array([[variance]])
+        )
 
     def update(self, observed: float, inputs: Sequence[float] = ()) -> None:
         """Learn from the next value, by Potter's square-root step."""

@@ -41,7 +41,7 @@ class Mixture(Prediction):
 
 @lru_cache(maxsize=32)
 def normal_nodes(dim: int, count: int) -> tuple[Array, Array]:
-    """Return nodes in columns, and weights, for a mean over N(0, I) that is exact for quadratics."""
+    """Return nodes in columns, and weights, for a mean over N(0, I). Quadratics are exact."""
     if dim == 1:
         nodes = np.linspace(-6.0, 6.0, count // 8 + 1)[None]
         weights = np.exp(-0.5 * nodes[0] ** 2)
@@ -70,7 +70,7 @@ def mixture_information(weights: Array, means: Array, covariances: Array, nodes:
     transposed = whiteners.transpose(0, 2, 1)
     gains = np.log(whiteners.diagonal(axis1=1, axis2=2)).sum(axis=1)
     heights = (np.log(np.maximum(weights, 1e-300)) + gains)[:, None]
-    total = np.zeros_like(covariances[0])
+    total: Array = np.zeros_like(covariances[0])
     for own, weight in enumerate(weights):
         white = whiteners @ (roots[own].dot(unit) + (means[own] - means)[:, :, None])
         logs = heights - 0.5 * np.einsum("kdn,kdn->kn", white, white)

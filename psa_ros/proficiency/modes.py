@@ -2,7 +2,7 @@
 
 Points are in columns, in units of the noise. A part that looks normal by its third and fourth
 cumulants is kept. Any other is split in two by expectation-maximisation, if the likelihood gains
-more than the Bayesian information criterion asks, and each half is treated alike.
+a third more than the Bayesian information criterion asks, and each half is treated alike.
 """
 
 import math
@@ -16,7 +16,7 @@ BLUR = 0.02
 """A variance added while fitting: structure much finer than the noise does not matter."""
 NOT_NORMAL = 11.0
 """The Jarque-Bera statistic from which a split is tried."""
-LEAST_POINTS = 6.0
+LEAST_POINTS = 8.0
 """The effective points that a component needs, for each axis and one more."""
 MAX_DEPTH = 5
 MAX_ITERATIONS = 25
@@ -26,7 +26,7 @@ Component = tuple[float, Array, Array]
 
 def split_price(count: float, dim: int) -> float:
     """Return the log likelihood, for each point, that one more component must gain."""
-    return (dim + 1) * (dim + 2) / 4.0 * math.log(count) / count
+    return (dim + 1) * (dim + 2) / 3.0 * math.log(count) / count
 
 
 def caution(count: float, dim: int) -> float:

@@ -51,15 +51,19 @@ def importance_information(
 ) -> Estimate:
     """Estimate J from ``draws`` of a proposal, whose tails should be the heavier."""
     points = _draws(draws)
-    logs = _log_densities(log_density, points)
-    logs = logs - finite("log_proposal", log_proposal(points), len(points))
-    weights = np.exp(logs - logs.max())
+    # Far out, a density may underflow to zero without having an edge.
+    logs = finite("log_density", np.maximum(log_density(points), -1e300), len(points))
+    logs -= finite("log_proposal", log_proposal(points), len(points))
+    counted = logs > logs.max() - 50.0
+    points, weights = points[counted], np.exp(logs[counted] - logs.max())
     weights /= weights.sum()
     if weights.dot(weights) > 0.1:
         raise ValueError("draws must cover the density, but fewer than 10 of them count")
     products = _products(log_density, points, score, weights)
     information = np.tensordot(weights, products, 1)
-    return Estimate(information, np.sqrt(np.tensordot(weights**2, (products - information) ** 2, 1)))
+    return Estimate(
+        information, np.sqrt(np.tensordot(weights**2, (products - information) ** 2, 1))
+    )
 
 
 def markov_information(

@@ -60,12 +60,13 @@ class Prediction:
     @property
     def bound(self) -> Array:
         """The least root mean squared error that any predictor can have on each axis."""
-        return np.sqrt(np.linalg.inv(self.information).diagonal(), dtype=float)
+        bound: Array = np.sqrt(np.linalg.inv(self.information).diagonal())
+        return bound
 
     @property
     def spread(self) -> Array:
         """The standard deviation of each axis. Unlike ``bound`` it sees separate modes."""
-        return np.sqrt(self.covariance.diagonal(), dtype=float)
+        return np.sqrt(self.covariance.diagonal())
 
     def innovation(self, observed: ArrayLike) -> Array:
         """Return observed minus expected, with angles wrapped."""
