@@ -3,14 +3,21 @@
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import takewhile
+from typing import TYPE_CHECKING
 
 import click
 
 from psa_ros.cli import options
 from psa_ros.cli.watch import show
+
+if TYPE_CHECKING:
+    from psa_ros.ros.watcher import View
+
+_OVERTIME = 30.0
+"""The robot outlasts the show, so that its end is not shown as a fault."""
 
 
 @click.command()
@@ -43,12 +50,27 @@ def command(duration: float) -> None:
         connect() as session,
         tool_node("watch") as node,
         _child("psa_ros", "monitor", *arguments) as monitor,
-        _child(demo.__name__, namespace, str(duration)) as robot,
+        _child(demo.__name__, namespace, str(duration + _OVERTIME)) as robot,
     ):
-        views = watch(node, session, f"{namespace}/psa")
-        show(takewhile(lambda _: robot.poll() is None and monitor.poll() is None, views))
-        if session.running and (monitor.poll() is not None or robot.returncode):
-            raise RuntimeError("a process of the demo has failed")
+        show(_driving(watch(node, session, f"{namespace}/psa"), duration, monitor, robot))
+        if session.running and (monitor.poll(), robot.poll()) != (None, None):
+            raise RuntimeError("a process of the demo ended early")
+
+
+def _driving(
+    views: Iterator["View"], duration: float, *processes: subprocess.Popen[bytes]
+) -> Iterator["View"]:
+    """Yield ``duration`` seconds of views, so that the times shown are those of the faults."""
+    end = None
+    for view in views:
+        if any(process.poll() is not None for process in processes):
+            return
+        if end is None and any(channel.received for channel in view.channels.values()):
+            end = time.monotonic() + duration
+        if end is not None:
+            if time.monotonic() > end:
+                return
+            yield view
 
 
 @contextmanager

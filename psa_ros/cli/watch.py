@@ -87,9 +87,10 @@ def _table(view: "View") -> Any:
 
 
 def _lines(views: Iterable["View"]) -> Iterator[str]:
-    began = time.monotonic()
+    began = 0.0
     written: dict[str, tuple[object, float]] = {}
     for view in views:
+        began = began or time.monotonic()
         now = time.monotonic() - began
         state, sentence = _verdict(view)
         cause = view.status and view.status.cause

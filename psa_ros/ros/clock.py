@@ -24,8 +24,7 @@ class CycleClock:
             self._ticks.callback_group = Unattended()
         self.now = 0.0
         """Seconds; 0 until the first /clock."""
-        self.pace = 1.0
-        """How much faster than real time the clock runs, at least 1."""
+        self._pace = 1.0
         self.restart()
 
     def restart(self) -> None:
@@ -42,12 +41,17 @@ class CycleClock:
             self._ticks.callback(message)
             self.now = (message.clock.sec * 10**9 + message.clock.nanosec) / 1e9
         if self.now == before:
-            self.pace = max(1.0, 0.95 * self.pace)
+            self._pace = max(1.0, 0.95 * self._pace)
             return False
         ticked, self._ticked = self._ticked, time.monotonic()
-        pace = min((self.now - before) / (self._ticked - ticked), 2.0 * self.pace, _FASTEST)
-        self.pace = max(1.0, self.pace + 0.2 * (pace - self.pace))
+        pace = min((self.now - before) / (self._ticked - ticked), 2.0 * self._pace, _FASTEST)
+        self._pace = max(1.0, self._pace + 0.2 * (pace - self._pace))
         return True
+
+    @property
+    def pace(self) -> float:
+        """How much faster than real time the clock runs. The jitter of its ticks reads as 1."""
+        return self._pace if self._pace > 1.2 else 1.0
 
     @property
     def stopped(self) -> bool:
