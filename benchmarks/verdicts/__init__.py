@@ -1,0 +1,1 @@
+"""How often the verdicts are wrong and how soon they are right, with no configuration."""
