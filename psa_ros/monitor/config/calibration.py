@@ -31,6 +31,9 @@ class CalibrationConfig:
     scrub: float | None = setting(
         None, doc="The deviation for each radian or metre of motion.", low=0.0, high=10.0
     )
+    slip: float | None = setting(
+        None, doc="The deviation as a share of the way driven.", low=0.0, high=1.0
+    )
     steer: float | None = setting(
         None, doc="A factor on the uncertainty of the heading.", low=0.1, high=100.0
     )

@@ -229,6 +229,9 @@ class Vehicle(Assessor):
             if name in self.locators:
                 evidence.unchecked = () if self.locators[name].check in own else ("x", "y")
                 if name in self._estimators:
+                    self.locators[name].allow_for(
+                        [s for s in self.locators.values() if s.check.sensor]
+                    )
                     self._estimators[name].advance(self.locators[name].check)
             elif name in self.beacons.checks:
                 evidence.unchecked = () if self.beacons.located else ("range",)
@@ -311,7 +314,9 @@ class Vehicle(Assessor):
             alarm = locator.alarm
             trusted = name not in self._excluded and not (alarm and alarm.culprit == name)
             if locator.check.sensor:
-                errors.append(locator.error(now, trusted))
+                error = locator.error(now, trusted)
+                minor = alarm and not alarm.severe and name not in self._excluded
+                errors.append(min(error, alarm.excess) if alarm and minor else error)
             poses.append((not trusted, locator.check.sensor, name, locator.pose(trusted)))
         if self.beacons.located:
             errors.append(self.beacons.error())

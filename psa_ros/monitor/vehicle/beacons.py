@@ -139,7 +139,9 @@ class Beacons:
                 self._filter.update(sensor, np.array([distance / gain]))
                 if model.due and last:
                     spread = max(prediction.covariance.item() - noise, 1e-6)
-                    model.rows.append((time, distance, 0.2, spread, prediction.mean.item(), 1.0))
+                    model.rows.append(
+                        (time, distance, 0.2, 0.0, spread, prediction.mean.item(), 1.0)
+                    )
                     model.advance(min(time - last.time, 3.0) * (place != last.place))
         elif last:
             # A range cannot change by more than the way driven.

@@ -42,7 +42,7 @@ def blame_rates(
 
 
 def _creeps(alarm: Alarm, wheels: Track) -> bool:
-    parked = not alarm.needs_motion and wheels.rank is Rank.ODOMETRY and wheels.rate == 0.0
+    parked = not alarm.needs_motion and wheels.rank is Rank.ODOMETRY and abs(wheels.rate) < 0.005
     return parked and alarm.size is not None and abs(alarm.size.size) < _CREEP
 
 

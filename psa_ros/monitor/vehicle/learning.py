@@ -46,6 +46,8 @@ class Samples(NamedTuple):
     time: Array
     y: Array
     share: Array
+    lasting_variance: Array
+    """Of an error that outlasts the row, so that many such rows tell no more than one."""
     known_variance: Array
     regressors: Array
     shapes: Array
@@ -95,17 +97,17 @@ class SensorModel:
 
     def samples(self) -> Samples:
         """Return the recorded rows as arrays."""
-        table, split = np.array(self.rows), 4 + len(self.terms)
-        return Samples(*table[:, :4].T, table[:, 4:split], table[:, split:])  # type: ignore[call-arg]
+        table, split = np.array(self.rows), 5 + len(self.terms)
+        return Samples(*table[:, :5].T, table[:, 5:split], table[:, split:])  # type: ignore[call-arg]
 
     def statistics(self, samples: Samples) -> RegressionStatistics:
         """Return the regression statistics, with noisy and outlying rows weighted down."""
         variance, squares = self._misfit(samples)
-        precision = (_TAILS + 1.0) / (_TAILS + squares) / variance * (samples.share > 0)
-        scale = samples.share.sum() / max((precision * samples.share).sum(), 1e-300)
+        deviation = np.sqrt(variance + samples.lasting_variance)
         statistics = RegressionStatistics(len(self.terms))
         if samples.share.any():
-            statistics.add(samples.regressors, samples.y, precision * samples.share * scale)
+            weights = samples.share * (_TAILS + 1.0) / (_TAILS + squares)
+            statistics.add(samples.regressors / deviation[:, None], samples.y / deviation, weights)
         return statistics
 
     def fit(self, samples: Samples) -> None:
@@ -117,6 +119,7 @@ class SensorModel:
     def fit_mean(self, statistics: RegressionStatistics) -> None:
         """Set the coefficients from regression statistics and the prior."""
         _, prior, spread, low, high = zip(*self.terms, strict=True)
+        statistics.update([0.0] * len(prior), 1.0, 1e9)
         fit = statistics.fit(prior, np.diag(np.square(spread)))
         found = np.clip(fit.coefficients, low, high).tolist()
         for index, term in enumerate(self.terms):

@@ -12,14 +12,14 @@ _TERMS = (Term("gain", 1.0, 0.07, 0.8, 1.25), Term("delay", 0.0, 0.15, -0.6, 0.6
 _PARTS = (
     Part("noise", 0.2, 0.015, 15.0),
     Part("wander", 0.4, 0.02, 2.0),
-    Part("jitter", 0.03, 0.002, 0.2),
-    Part("lag", 0.2, 0.05, 0.6),
-    Part("scrub", 0.4, 0.1, 1.5),
-    Part("steer", 2.0, 1.0, 5.0),
+    Part("lag", 0.2, 0.08, 0.6),
+    Part("scrub", 0.4, 0.2, 1.5),
+    Part("slip", 0.015, 0.003, 0.03),
+    Part("jitter", 0.03, 0.0005, 0.2),
+    Part("steer", 1.5, 0.4, 5.0),
 )
-_SLIP = 0.015
-"""What tyres add to a distance or take from it, as loads and slopes change."""
-_SIDESLIP = 0.01
+_CREEP, _CREEP_SHARE = 0.015, 0.015
+"""What loose ground and slopes add to a speed: so many m/s, and of a slow robot's, this share."""
 _SMOOTHING, _WANDER_TIME = 0.5, 30.0
 """Seconds. A receiver smooths its error over the first, and forgets it over the second."""
 _KNOWN_HEADING = 0.4**2
@@ -83,6 +83,8 @@ class PositionModel(SensorModel):
 
     def __init__(self, learning_time: float, given: Mapping[str, float]) -> None:
         super().__init__(_TERMS, _PARTS, learning_time, given)
+        self.least_noise = self.least_wander = 0.0
+        """Variances known from elsewhere, which a short drive may not have shown."""
 
     def predict(self, then: Fix, now: Fix) -> complex:
         """Return the displacement between two fixes, in the reckoned frame."""
@@ -106,25 +108,38 @@ class PositionModel(SensorModel):
         wander = span * span / (span + _SMOOTHING) / (1.0 + span / _WANDER_TIME)
         speeds = abs(now.velocity) ** 2 + abs(then.velocity) ** 2
         surges = abs(change) ** 2 + now.surge + then.surge
-        scrubbed = turned * turned / (1.0 + turned)
-        steered = chord * chord * (unsure + _SIDESLIP**2)
+        scrubbed = turned * turned / (1.0 + turned / 2.0)
+        steered = chord * chord * veered / 3.0 if unsure else 0.0
+        aimed = chord * chord * unsure - steered
         # A heading error bends a winding path in any direction, and shortens a straight one.
         bent = (path - chord) ** 2 * min(veered / 3.0, 1.0) + (path * min(veered / 6.0, 1.0)) ** 2
-        slipped = (_SLIP * path) ** 2 + (chord * unsure) ** 2 / 2.0
+        bent += min(_CREEP * span, _CREEP_SHARE * path) ** 2
+        shortened = (chord * unsure) ** 2 / 2.0
         declared, slack = now.declared + then.declared, now.slack + then.slack
         if share is not None:
             known = bent + declared + slack * slack + 1e-8
             ahead = (now.reckoned - then.reckoned) / way
-            row = chord + error.real, share, known + slipped, ahead.real, -(change / way).real
-            self.rows.append((now.time, *row, 1.0, wander, speeds, surges, scrubbed, 0.0))
+            lasting = 10.0 * (_CREEP_SHARE * path) ** 2
+            row = (
+                chord + error.real,
+                share,
+                lasting,
+                known + shortened,
+                ahead.real,
+                -(change / way).real,
+            )
+            common = 1.0, wander, surges, scrubbed, path * path
+            self.rows.append((now.time, *row, *common, speeds, 0.0))
             if unsure:
-                row = error.imag, 0.0, known, 0.0, 0.0
-                self.rows.append((now.time, *row, 1.0, wander, 0.0, surges, scrubbed, steered))
+                self.rows.append(
+                    (now.time, error.imag, 0.0, 0.0, known + aimed, 0.0, 0.0, *common, 0.0, steered)
+                )
 
-        noise, wandering, jitter, lag, scrub, steer = self.variances
-        own = (noise + wandering * wander) * now.unrest + declared + lag * surges
-        both = scrub * scrubbed + bent
-        along = both + slipped + (self.spreads[0] * chord) ** 2
-        across = both + steer * steered
+        noise, wandering, lag, scrub, slip, jitter, steer = self.variances
+        own = max(noise, self.least_noise) + max(wandering, self.least_wander) * wander
+        own = own * now.unrest + declared + lag * surges
+        both = scrub * scrubbed + slip * path * path + bent
+        along = both + shortened + (self.spreads[0] * chord) ** 2
+        across = both + aimed + steer * steered
         timing = jitter * speeds * now.unrest
         return Leg(error, direction, own + along + timing, own + across, along + across, slack)

@@ -67,6 +67,14 @@ class Locator:
         self.check.restart()
         self.lone.restart()
 
+    def allow_for(self, sensors: list["Locator"]) -> None:
+        """An estimator on a map may follow any healthy sensor of position, noise and all."""
+        if self.newest and "odom" not in self.newest.frame and sensors:
+            checks, model = [sensor.check for sensor in sensors], self.check.model
+            model.least_noise = max(check.model.variances[0] for check in checks)
+            model.least_wander = max(check.model.variances[1] for check in checks)
+            self.check.scatter = max(check.scatter for check in checks)
+
     def observe(self, measurement: Measurement) -> None:
         """Queue a fix, unless it is only on the way between two that are tested."""
         stamp, values = measurement.stamp, measurement.values
@@ -133,6 +141,9 @@ class Locator:
             self._declarations += 1
             self._usual += (self._declared - self._usual) / min(self._declarations, 100)
             self.check.scatter = min(2.0 * self._usual, 10.0 * self._tolerance)
+        # An error of that size, forgotten over a few minutes, wanders by a tenth in a second.
+        model = self.check.model
+        model.least_wander = max(min(0.1 * self._usual, 0.2) ** 2, min(model.variances[0], 0.01))
         return 0.05 * max(self._declared - 2.0 * self._usual, 0.0) ** 2
 
     def _repeats(self, stamp: float, position: complex) -> bool:

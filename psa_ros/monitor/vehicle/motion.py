@@ -12,8 +12,9 @@ RATES = ("vx", "vy", "yaw_rate", "ax")
 _BLOCK = 1.0
 _WHITE = math.sqrt(12.0 / math.pi)
 """The mean absolute second difference of unit white noise."""
-_LOUDER, _HARMLESS = 5.0, 0.04
+_LOUDER, _HARMLESS = 6.0, 0.04
 """Noise is a fault at so many times the learned level, and above this much in m/s or rad/s."""
+_STANDING = 0.005
 _FROZEN_TIME, _FROZEN_SAMPLES = 1.0, 8
 
 
@@ -28,8 +29,8 @@ class Motion:
         self.variances: dict[str, float] = {}
         self.noise: dict[str, float] = {}
         """The deviation of one sample, as the last second shows it."""
-        self._loudest: dict[str, float] = {}
-        self._to_learn = learning_time
+        self._usual: dict[str, float] = {}
+        self._to_learn, self._weight = learning_time, _BLOCK / learning_time
         self._changes = self._repeats = 0
         self.restart()
 
@@ -61,7 +62,7 @@ class Motion:
         if values == self._values:
             self._run += 1
         else:
-            self._repeats += self._run * any(self._values.values())
+            self._repeats += self._run * self._astir()
             self._changes += 1
             self._values, self._changed, self._run = values, stamp, 0
         self._newest, self.variances = stamp, measurement.variances
@@ -83,11 +84,22 @@ class Motion:
         if self._run < _FROZEN_SAMPLES or self._newest - self._changed < _FROZEN_TIME:
             return False
         lively = self._changes > max(50, 4 * self._repeats)
-        return lively and any(self._values.values())
+        return lively and self._astir()
+
+    def _astir(self) -> bool:
+        """Standing wheels repeat themselves, and so do gyros with a dead band."""
+        return max(map(abs, self._values.values()), default=0.0) > _STANDING
+
+    def _surely_frozen(self) -> bool:
+        """Encoders count in steps, so wheels must have shown that they never hold a value."""
+        if not self.stuck or self.gyro:
+            return self.stuck
+        lively = self.learned and self._changes > 50 * self._repeats and "x" not in self._values
+        return lively and self._newest - self._changed > 2.0 * _FROZEN_TIME
 
     def advance(self, moving: bool, others: list["Motion"]) -> None:
         """Judge the channel's own samples."""
-        if self.gyro and self.stuck:
+        if self._surely_frozen():
             parties = (self.channel,)
             self.alarm = Alarm(
                 Cause.FROZEN, parties, self._changed, None, self.channel, severe=True
@@ -106,11 +118,10 @@ class Motion:
         if not self.learned:
             if moving:
                 self._to_learn -= _BLOCK
-                self._loudest = {
-                    a: max(n, self._loudest.get(a, 0.0)) for a, n in self.noise.items()
-                }
+                for axis, noise in self.noise.items():
+                    self._usual[axis] = self._usual.get(axis, 0.0) + noise * self._weight
             return
-        louder = {a: noise / (self._loudest.get(a, 1.0) + 1e-3) for a, noise in self.noise.items()}
+        louder = {a: noise / (self._usual.get(a, 1.0) + 1e-3) for a, noise in self.noise.items()}
         self.loudness = max(louder.values(), default=0.0)
         shaken = louder.pop("ax", 0.0)
         if self.estimator or not louder:
@@ -118,7 +129,7 @@ class Motion:
         axis = max(louder, key=louder.__getitem__)
         # Rough ground shakes every sensor, and a bad one shakes alone.
         shaken = max([shaken, *(o.loudness for o in others if o is not self and not o.estimator)])
-        loud = louder[axis] > max(_LOUDER, 3.0 * shaken) and self.noise[axis] > _HARMLESS
+        loud = louder[axis] > max(_LOUDER, 2.0 * shaken) and self.noise[axis] > _HARMLESS
         self._loud_blocks = self._loud_blocks + 1 if loud else 0
         self.alarm = None
         if self._loud_blocks >= 2:

@@ -26,6 +26,10 @@ _WINDOWS = (1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 80)
 _LONGEST, _LEARNED_SPAN = 16.5, 3.5
 _FIRST_UNREST, _WILDEST = 100.0, 2500.0
 """Before learning, a sensor's noise is taken from its last few steps, between these factors."""
+_HARDEST = 10.0
+"""The hardest acceleration on the ground, in m/s²."""
+_MINOR = 5.0
+"""Seconds after which a step within tolerance is taken as the new position."""
 _DOUBT_AFTER, _DOUBT = 20.0, 4e-4
 """An alarm that lasts so many seconds may come of our own heading, whose variance then grows."""
 
@@ -41,11 +45,14 @@ class PositionCheck(Check):
         """How far from the truth the sensor is when healthy, by its own account."""
         self._tolerance = config.tolerance.position
         self.sensor = config.channels[channel].role == "sensor"
+        self._leeway = 0.0 if self.sensor else self._tolerance / 2.0
+        """An estimator is meant to correct itself, and within this distance that is no fault."""
         self._longest = _LONGEST if self.sensor else GATHERING
         self._filter = context.make_filter(*planar.pose_belief(0j, 1.0))
         self.reckoner = Reckoner(context.witnesses)
         self._unrest = 2.0 * _FIRST_UNREST if self.model.learning else 1.0
         self._lever = self._last_error = 0j
+        self._wheels_leapt = False
         self._found, self._found_steps, self._found_path = 0j, 1, 0.0
         self.fixes: deque[Fix] = deque(maxlen=_WINDOWS[-1] + 1)
         self.anchor: Fix | None = None
@@ -80,7 +87,7 @@ class PositionCheck(Check):
             reckoner.turned,
             reckoner.heading_variance,
             min(surge, 1.0),
-            abs(velocity) * lateness,
+            abs(velocity) * lateness + self._leeway / 2.0,
             max(self._unrest / 2.0, 1.0),
             declared,
         )
@@ -141,16 +148,17 @@ class PositionCheck(Check):
         )
 
     def _predict(self, last: Fix, fix: Fix, step: Leg) -> Sensor:
-        noise, wander, jitter, lag, scrub, steer = self.model.variances
+        noise, wander, lag, scrub, slip, jitter, steer = self.model.variances
+        wander = max(wander, self.model.least_wander)
         span, turned = fix.time - last.time, fix.turned - last.turned
-        gathered = wander * span * fix.unrest + scrub * turned * min(turned + 0.3, 1.0)
-        gathered += lag * fix.surge + (0.02 * (fix.path - last.path)) ** 2
+        gathered = wander * span * fix.unrest + scrub * turned * 2.0
+        gathered += lag * fix.surge + slip * (fix.path - last.path) ** 2
         veered = steer * (fix.heading_sum - last.heading_sum)
         self._filter.predict(
             planar.drive(self.model.predict(last, fix), last.heading, gathered, veered)
         )
         across = noise * fix.unrest / 2.0 + fix.declared
-        along = across + jitter * abs(fix.velocity) ** 2 + fix.slack**2
+        along = across + jitter * abs(fix.velocity) ** 2 + (fix.slack - self._leeway / 2.0) ** 2
         return planar.position_sensor(step.direction, along, across)
 
     def _judge(self, fix: Fix, step: Leg) -> None:
@@ -180,12 +188,13 @@ class PositionCheck(Check):
         shrink = max(1.0 - step.slack / (abs(step.error) + 1e-12), 0.0) * calm
         z = step.error.real * shrink / step.along**0.5, step.error.imag * shrink / step.across**0.5
         noisy = self._score(ratio, strongest, z)
+        sudden = abs(step.error - self._last_error) - step.slack
         self._follow_noise(fix, step)
         if self.alarm:
-            self._follow_alarm(self.alarm, fix, step, ratio)
+            self._follow_alarm(self.alarm, fix, step)
         elif ratio > 1.0:
             jumped = step.squared > 0.6 * self._limit(1, usual)
-            self._raise(fix, 1 if jumped else strongest, step)
+            self._raise(fix, 1 if jumped else strongest, step, sudden)
         elif noisy:
             model.forget(fix.time - 4.0)
         elif moving:
@@ -201,7 +210,7 @@ class PositionCheck(Check):
         level = self._unrest + 0.12 * (min(squared, 5.0) * fix.unrest - self._unrest)
         self._unrest = min(level, 2.0 * most)
 
-    def _raise(self, fix: Fix, steps: int, step: Leg) -> None:
+    def _raise(self, fix: Fix, steps: int, step: Leg, sudden: float) -> None:
         self.anchor = anchor = self.fixes[-1 - steps]
         self.leg = leg = self.model.leg(anchor, fix)
         self._found, self._found_steps = leg.error / (fix.time - anchor.time), steps
@@ -211,7 +220,13 @@ class PositionCheck(Check):
         parties = (self.channel, speed.channel) if speed else (self.channel,)
         self.alarm = Alarm(Cause.JUMP if steps == 1 else Cause.DRIFT, parties, anchor.time)
         self.alarm.needs_motion = steps > 1 and self._found_path > abs(leg.error) / 2.0
-        if steps == 1 and not self._wheels_could_explain(step):
+        self._wheels_leapt = self._surged(step)
+        # No vehicle changes its velocity so fast. Anything slower waits for the next fix.
+        if (
+            steps == 1
+            and not self._wheels_leapt
+            and sudden > _HARDEST * (fix.time - anchor.time) ** 2
+        ):
             self.alarm.culprit = self.channel
         # The filter has followed the fault so far, so it goes back to the anchor.
         position = fix.position - leg.error * leg.direction
@@ -219,31 +234,28 @@ class PositionCheck(Check):
         self._filter.reset(*planar.pose_belief(position, leg.across, anchor.heading, unsure))
         self._measure(self.alarm, fix, leg, steps)
 
-    def _wheels_could_explain(self, step: Leg) -> bool:
-        """Wheels can spin or lock. They cannot move a robot sideways, or faster than they turn."""
+    def _surged(self, step: Leg) -> bool:
+        """Whether it was the wheels' speed that leapt."""
         last, fix = self.fixes[-2], self.fixes[-1]
-        lengthwise = abs(step.error.imag) < abs(step.error.real) / 2.0
-        driven, dt = fix.path - last.path, fix.time - last.time
-        spun = lengthwise and -1.2 * driven < step.error.real < 0.0
-        surged = abs(fix.velocity - last.velocity) * dt > abs(step.error) / 2.0
-        return spun or (surged and (lengthwise or not driven)) or abs(step.error) < 0.7 * dt
+        return abs(fix.velocity - last.velocity) * (fix.time - last.time) > abs(step.error) / 2.0
 
-    def _follow_alarm(self, alarm: Alarm, fix: Fix, step: Leg, ratio: float) -> None:
+    def _follow_alarm(self, alarm: Alarm, fix: Fix, step: Leg) -> None:
         assert self.anchor is not None
         self.leg = leg = self.model.leg(self.anchor, fix)
         steps = sum(earlier.time >= alarm.onset for earlier in self.fixes) - 1
-        steady = abs(step.error) < abs(leg.error) / 4.0
-        if alarm.cause is Cause.JUMP and steps == 2:
-            if steady:
-                alarm.culprit = alarm.culprit or self.channel
-            elif not alarm.culprit:
+        if alarm.cause is Cause.JUMP and steps == 2 and not alarm.culprit:
+            if abs(step.error) > abs(leg.error) / 4.0 or self._wheels_leapt:
                 alarm.cause, alarm.needs_motion = Cause.DRIFT, fix.path > self.anchor.path
+            else:
+                alarm.culprit = self.channel
         self._measure(alarm, fix, leg, steps)
         agrees = self._agrees_again(alarm)
         snapped = step.squared > self._limit(1, 1.0) / 2.0
         explained = leg.squared < 8.0
-        if alarm.cause is Cause.JUMP or alarm.culprit == self.channel:
-            ended = explained and (alarm.cause is Cause.JUMP or agrees or snapped)
+        if alarm.cause is Cause.JUMP:
+            ended = explained or (agrees and not alarm.severe and fix.time - alarm.onset > _MINOR)
+        elif alarm.culprit == self.channel and alarm.severe:
+            ended = explained and (agrees or snapped)
         else:
             ended = agrees or (explained and snapped)
         if ended:
@@ -267,7 +279,8 @@ class PositionCheck(Check):
     def _measure(self, alarm: Alarm, fix: Fix, leg: Leg, steps: int) -> None:
         size, deviation = abs(leg.error), leg.deviation
         healthy = 1.5 * math.sqrt(self._limit(min(steps, 80), 0.2)) * deviation + leg.slack
-        excess = size - max(healthy - self._tolerance / 2.0, self.scatter)
+        scatter = self.scatter if self.sensor or alarm.cause is not Cause.JUMP else 0.0
+        excess = size - max(healthy - self._tolerance / 2.0, scatter)
         # The allowance grows with time, but an error that was seen does not fade for that.
         alarm.excess = min(max(alarm.excess, excess), size)
         alarm.severe = alarm.excess > self._tolerance

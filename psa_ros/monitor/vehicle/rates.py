@@ -69,6 +69,8 @@ class RateCheck(Check):
         given = context.calibration(subject.channel, self.name)
         turning = self.axis == "yaw_rate"
         self._tolerance = config.tolerance.heading if turning else config.tolerance.position
+        self._leeway = self._tolerance / 2.0 if subject.rank is Rank.ESTIMATOR else 0.0
+        """An estimator is meant to correct itself, and within this much that is no fault."""
         self._allowed = _ALLOWANCES[self.axis]
         # Skid-steered wheels overstate a turn by up to twice, and so may a filter that uses them.
         skids = turning and bool({subject.rank, reference.rank} & {Rank.ODOMETRY, Rank.ESTIMATOR})
@@ -80,6 +82,8 @@ class RateCheck(Check):
         )
         self.model = SensorModel(terms, _PARTS, config.learning_time, given)
         self._nodes: deque[_Node] = deque(maxlen=_WINDOWS[-1] + 1)
+        self._bias = given.get("bias", 0.0) / given.get("gain", 1.0)
+        """The offset at rest, which is surely the sensor's own."""
         self._own_rate = self._parked_time = self._parked_gap = 0.0
         self._alarm_rate, self._alarm_steps = 0.0, 1
         self.restart()
@@ -149,34 +153,23 @@ class RateCheck(Check):
         gain, bias, veer, delay = model.coefficients
         noise, wander, lag, scrub = model.variances
         observed = now.subject - then.subject
-        error = observed - gain * turned - bias * span - veer * distance + delay * change
+        allowed, parked = self._allowed, span - moving
         # Skidding is new in each turn, so over many turns it adds up like noise.
         scrubbed = common * common / (1.0 + common)
         slack = now.slack + then.slack
         known = 1e-6 * span + slack * slack
+        lasting = allowed.moving * moving + allowed.gain * common
         if record:
-            share = 0.5 / steps if steps == _LEARNED_WINDOWS[-1] else 0.0
-            mean = turned, span, distance, -change
-            model.rows.append(
-                (now.time, observed, share, known, *mean, 1.0, moving, surges, scrubbed)
-            )
-        allowed = self._allowed
-        tolerated = (
-            slack
-            + allowed.moving * moving
-            + (allowed.gain + 2.0 * model.spreads[0]) * common
-            + self._parked_allowance(now) * (span - moving)
-        )
-        if model.learning:
-            tolerated += 0.03 * span
+            share = 1.0 / steps if steps == _LEARNED_WINDOWS[-1] else 0.0
+            mean, shapes = (turned, span, distance, -change), (1.0, moving, surges, scrubbed)
+            model.rows.append((now.time, observed, share, 3.0 * lasting**2, known, *mean, *shapes))
+        # An offset learned in motion may have been the ground's doing, so none at all is tolerated too.
+        rest = self._bias * gain
+        offset = (bias - rest) * span + veer * distance
+        error = observed - gain * turned + delay * change - rest * span - offset / 2.0
+        tolerated = slack + lasting + allowed.parked * parked + abs(offset) / 2.0
+        tolerated += self._leeway + 2.0 * model.spreads[0] * common + 0.03 * span * model.learning
         return error, tolerated, known + noise + wander * moving + lag * surges + scrub * scrubbed
-
-    def _parked_allowance(self, now: _Node) -> float:
-        """In motion a gyro's bias and a wheel's veer look alike, so until parked both may be."""
-        bias = self.model.coefficients[1]
-        if self._parked_time > 2.0:
-            return self._allowed.parked + abs(bias - self._parked_gap / self._parked_time)
-        return self._allowed.parked + min(abs(bias), 2.0 * self.model.spreads[1])
 
     def _judge(self, moving: bool) -> None:
         nodes, model = self._nodes, self.model
@@ -187,7 +180,9 @@ class RateCheck(Check):
             if learns:
                 self._parked_time += dt
                 self._parked_gap += now.subject - nodes[-2].subject
-                self._parked_gap -= model.coefficients[0] * (now.reference - nodes[-2].reference)
+                self._parked_gap -= now.reference - nodes[-2].reference
+                if self._parked_time > 2.0:
+                    self._bias = self._parked_gap / self._parked_time
         ratio, strongest, z, smallest, excess = 0.0, 1, 0.0, math.inf, 0.0
         for steps in _WINDOWS:
             if steps >= len(nodes) or (span := now.time - nodes[-1 - steps].time) > 1.2 * GATHERING:
@@ -244,8 +239,5 @@ class RateCheck(Check):
     def _correct(self) -> None:
         """Wheels know when nothing turns, and a gyro knows by how much something does."""
         if (self.reference.rank, self.subject.rank) == (Rank.GYRO, Rank.ODOMETRY):
-            gain, bias, *_ = self.model.coefficients
-            self.subject.gain = 1.0 / gain
-            if self._parked_time > 2.0:
-                bias = self._parked_gap / self._parked_time
-                self.reference.bias = -bias / gain
+            self.subject.gain = 1.0 / self.model.coefficients[0]
+            self.reference.bias = -self._bias

@@ -35,7 +35,8 @@ class Pace:
         """Note a stamp, and return the time since the last."""
         step, self.newest = stamp - self.newest, stamp
         if self.period:
-            self.lateness = max(min(abs(step - self.period), _LATEST), 0.7 * self.lateness)
+            late = abs(step - self.period) - 0.1 * self.period
+            self.lateness = max(min(late, _LATEST), 0.7 * self.lateness)
             self.period *= 1.05 if step > 1.02 * self.period else 0.9 + 0.1 * step / self.period
         elif step < math.inf:
             self.period = step
