@@ -41,7 +41,9 @@ class ScanInput(Converter):
     def subscriptions(self) -> Sequence[Subscription]:
         """The map, TF and the particles."""
         scan = self.channel.scan
-        wanted = [Subscription("/tf", "tf2_msgs/msg/TFMessage", self._take_tf, optional=True)]
+        wanted = [
+            Subscription("/tf", "tf2_msgs/msg/TFMessage", self._placements.add, optional=True)
+        ]
         if not scan.map_file:
             handle = self._guarded("map", lambda message: self._use(map_from_message(message)))
             grid = "nav_msgs/msg/OccupancyGrid"
@@ -93,9 +95,6 @@ class ScanInput(Converter):
     def _use(self, grid: OccupancyMap) -> None:
         self._placements.map_frame = grid.frame
         self.inform(grid)
-
-    def _take_tf(self, message: Any, received: float) -> None:
-        self._placements.add(message)
 
     def _guarded(self, what: str, use: Callable[[Any], None]) -> Callable[[Any, float], None]:
         def handle(message: Any, received: float) -> None:

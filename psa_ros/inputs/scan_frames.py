@@ -26,20 +26,20 @@ class Placements:
         self._known: tuple[str, str, int] | None = None
         self._bases: dict[str, Planar] = {}
         self._loose: set[str] = set()
+        self._fixed: Matrix | None = None
 
     def follow(self, laser: str, stamp: float) -> None:
         """Catch up with the static transforms."""
         frames = self._frames
-        if (laser, self.map_frame, frames.version) == self._known:
-            return
-        self._known, self._bases = (laser, self.map_frame, frames.version), {}
-        roots = {frames.root(laser), frames.root(self._base)}
-        self._loose = roots if len(roots) > 1 else set()
-        fixed = frames.lookup(self.map_frame, self._odom)
-        if fixed is not None:
-            self._deliver(Placement(stamp, _planar(fixed), of_base=False, on_map=True))
+        if (laser, self.map_frame, frames.version) != self._known:
+            self._known, self._bases = (laser, self.map_frame, frames.version), {}
+            roots = {frames.root(laser), frames.root(self._base)}
+            self._loose = roots if len(roots) > 1 else set()
+            self._fixed = frames.lookup(self.map_frame, self._odom)
+        if self._fixed is not None:
+            self._deliver(Placement(stamp, _planar(self._fixed), of_base=False, on_map=True))
 
-    def add(self, message: Any) -> None:
+    def add(self, message: Any, received: float) -> None:
         """Take a tf2_msgs/TFMessage."""
         for stamped in message.transforms:
             parent, child = frame_name(stamped.header.frame_id), frame_name(stamped.child_frame_id)
@@ -54,7 +54,7 @@ class Placements:
             if base and yaw is not None and math.hypot(place.x, place.y) < 1e8:
                 stamp = stamped.header.stamp.sec + 1e-9 * stamped.header.stamp.nanosec
                 pose = compose((place.x, place.y, yaw), base)
-                self._deliver(Placement(stamp, pose, of_base, on_map))
+                self._deliver(Placement(stamp or received, pose, of_base, on_map))
 
     def _base_in(self, frame: str) -> Planar | None:
         if frame in self._bases:

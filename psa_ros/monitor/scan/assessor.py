@@ -1,5 +1,6 @@
 """Scores a laser against the map, and with it the localizer that placed the robot there."""
 
+import cmath
 import math
 from collections import deque
 from collections.abc import Set
@@ -10,23 +11,24 @@ from psa_ros.monitor.assessor import Assessor, Evidence, Finding
 from psa_ros.monitor.config.schema import Config
 from psa_ros.monitor.feed import PATIENCE
 from psa_ros.monitor.measurement import Measurement, Stamped
-from psa_ros.monitor.report import Beams, Cause, FaultSize, Pose
+from psa_ros.monitor.report import Beams, Cause, Pose
 from psa_ros.monitor.scan.beams import FEWEST_RETURNS, LONGEST, Fit, View, kl_divergence
-from psa_ros.monitor.scan.belief import Belief
+from psa_ros.monitor.scan.belief import GAP, Belief
 from psa_ros.monitor.scan.grid import OccupancyMap, SurfaceField
-from psa_ros.monitor.scan.information import pose_information
 from psa_ros.monitor.scan.observation import Cloud, Placement, Scan
-from psa_ros.monitor.scan.planar import Planar, between, wrap
-from psa_ros.monitor.scan.scores import AXES, score
+from psa_ros.monitor.scan.planar import Planar, between
+from psa_ros.monitor.scan.scores import AXES, Fix
 from psa_ros.monitor.scan.slip import SlipTest
-from psa_ros.monitor.scan.witness import TOLERATED, Witness
+from psa_ros.monitor.scan.witness import Witness
 
 _SHORTEST_STEP = 0.07
 """Seconds between scored scans: a faster laser shows nothing new in between."""
 _SKEWED = 0.02
 """Radians of turning during a sweep that bend it noticeably."""
-_LEAST_MAPPED = 0.2
+_LEAST_MAPPED = 0.1
+"""The share of returns that must meet the map for a scan to be a check."""
 _LEAST_MATCHED = 0.5
+_CREEP = 0.02
 _SMOOTHING = 2.0
 _STALE = 2.0
 
@@ -71,7 +73,7 @@ class ScanAssessor(Assessor):
         self._skew = 0.0
         self._previous: tuple[float, Planar] | None = None
         self._errors: deque[float] = deque([0.0], maxlen=3)
-        self._shares = np.zeros(3)
+        self._shares = [0.0, 0.0, 0.0]
         self._scored: float | None = None
         self._lacking = ""
 
@@ -90,7 +92,11 @@ class ScanAssessor(Assessor):
     def observe(self, channel: str, observation: Stamped) -> None:
         """Take a scan or a pose. Only a cycle's newest scan is scored."""
         if isinstance(observation, Scan):
-            self._scan, self._skew = observation, observation.stamp - observation.taken
+            held, self._skew = self._scan, observation.stamp - observation.taken
+            # Behind odometry that is always late, the newest scan's turn would never come.
+            recent = held and abs(observation.taken - held.taken) < GAP
+            if not (held and recent and self._belief.waiting(held.taken)):
+                self._scan = observation
         elif (
             isinstance(observation, Measurement)
             and self._on_map(observation.frame)
@@ -137,11 +143,12 @@ class ScanAssessor(Assessor):
             return "has no map"
         if claim is None:
             return "has no pose on the map"
-        self.pose = Pose(field.frame, *claim)
+        last, self.pose = self.pose, Pose(field.frame, *claim)
         odometry = trail.at(scan.taken)
         then, before = self._previous or (scan.taken - 0.1, odometry)
         step, elapsed = between(before, odometry), max(abs(scan.taken - then), _SHORTEST_STEP)
-        self.moving = max(math.hypot(*step[:2]), abs(step[2])) > 0.02 * elapsed
+        moved = step if trail.stamps or not last else between((last.x, last.y, last.yaw), claim)
+        self.moving = math.hypot(*moved) > _CREEP * elapsed
         if np.count_nonzero(scan.ranges <= LONGEST) < FEWEST_RETURNS:
             return "has no returns"
         self._previous = scan.taken, odometry
@@ -151,64 +158,44 @@ class ScanAssessor(Assessor):
         turns = (0.0, turn, -turn) if abs(turn) > _SKEWED else (0.0,)
         views = [View(scan, field.resolution, self._noise, angle) for angle in turns]
         fit = self._witness.weigh(views, claim, step, elapsed)
-        matched = self._publish(field, claim, fit, elapsed)
-        slip = self._slip.update(scan.taken, odometry, matched)
+        fix = self._publish(field, claim, fit, elapsed)
+        slip = self._slip.update(scan.taken, odometry, fix.pose if fix and fix.sees_ahead else None)
         self.evidence[self._laser].finding = slip
-        self.evidence[self._localizer or self._laser].finding = self._lost(field, claim) or (
-            None if self._localizer else slip
-        )
+        if self._witness.lost:
+            self.evidence[self._localizer or self._laser].finding = self._lost(fix)
+        elif self._localizer:
+            self.evidence[self._localizer].finding = None
         return ""
 
-    def _publish(
-        self, field: SurfaceField, claim: Planar, fit: Fit, elapsed: float
-    ) -> Planar | None:
-        """Fill in the scores, and return the pose that the scan fixes in every direction."""
-        witness, laser = self._witness, self.evidence[self._laser]
-        ends = complex(*fit.pose[:2]) + fit.view.points * np.exp(1j * fit.pose[2])
-        x, y, tilt = field.to_map((0.0, 0.0, 0.0))
-        ends = complex(x, y) + ends * (field.resolution * np.exp(1j * tilt))
-        scores, unchecked, error = None, AXES, 0.0
-        best = witness.rival if witness.lost and witness.rival else fit
-        matched = field.to_map(best.pose)
-        if best.unmapped < 1.0 - _LEAST_MAPPED:
-            self._shares += (np.array([fit.hit, fit.short, fit.through]) - self._shares) * min(
-                elapsed / _SMOOTHING, 1.0
-            )
-            scores, unchecked = score(
-                pose_information(field, best),
-                matched,
-                claim,
-                self._belief.variances,
-                kl_divergence(*self._shares.tolist()),
-                witness,
-                self._tolerance,
-            )
-            error = math.hypot(*scores.innovation[:2])
+    def _publish(self, field: SurfaceField, claim: Planar, fit: Fit, elapsed: float) -> Fix | None:
+        """Fill in the scores, and return where the scan puts the robot, if anywhere."""
+        witness, fix, scores = self._witness, None, None
+        if witness.lost or fit.hit + fit.through > _LEAST_MAPPED:
+            fix = Fix(field, (witness.lost and witness.rival) or fit, claim, self._tolerance)
+            gain = min(elapsed / _SMOOTHING, 1.0)
+            pairs = zip(self._shares, (fit.hit, fit.short, fit.through), strict=True)
+            self._shares = [mean + gain * (share - mean) for mean, share in pairs]
+            scores = fix.scores(self._belief.variances, kl_divergence(*self._shares), witness)
         for evidence in self.evidence.values():
-            evidence.scores, evidence.unchecked = scores, unchecked
-            evidence.checked = scores is not None
-        laser.beams = Beams(field.frame, ends.view(np.float64).reshape(-1, 2), fit.classes)
-        self._errors.append(error)
+            evidence.scores, evidence.checked = scores, fix is not None
+            evidence.unchecked = fix.unchecked if fix else AXES
+        x, y, yaw = field.to_map(fit.pose)
+        ends = complex(x, y) + fit.view.points * cmath.rect(field.resolution, yaw)
+        points = ends.view(np.float64).reshape(-1, 2)
+        self.evidence[self._laser].beams = Beams(field.frame, points, fit.classes)
+
+        self._errors.append(fix.distance if fix else 0.0)
         if witness.lost:
-            self.pose_error = max(error, self._tolerance.position)
+            self.pose_error = max(self._errors[-1], self._tolerance.position)
         else:
             self.pose_error = min(*self._errors, self._tolerance.position)
-        return matched if not unchecked and best.hit > _LEAST_MATCHED else None
+        return fix if fit.hit > _LEAST_MATCHED or witness.rival else None
 
-    def _lost(self, field: SurfaceField, claim: Planar) -> Finding | None:
-        if not self._witness.lost:
-            return None
+    def _lost(self, fix: Fix | None) -> Finding:
         detail, size = "no pose within the tolerance explains the scans", None
-        if rival := self._witness.rival:
-            x, y, yaw = field.to_map(rival.pose)
-            step = x - claim[0], y - claim[1], wrap(yaw - claim[2])
-            turned = math.degrees(abs(step[2]))
-            detail = f"the scans fit {math.hypot(*step[:2]):.1f} m and {turned:.0f} degrees away"
-            limits = self._tolerance.position, self._tolerance.position, self._tolerance.heading
-            axis = max(range(3), key=lambda i: abs(step[i]) / limits[i])
-            scores = self.evidence[self._laser].scores
-            noise = scores.detectable_bias[axis] - TOLERATED * limits[axis] if scores else math.pi
-            half = noise + (field.resolution if axis < 2 else 0.02)
-            size = FaultSize(AXES[axis], -step[axis], -step[axis] - half, -step[axis] + half)
+        if fix and self._witness.rival:
+            degrees = math.degrees(abs(fix.innovation[2]))
+            detail = f"the scans fit better {fix.distance:.1f} m and {degrees:.0f} degrees away"
+            size = fix.error()
         verb = "is lost" if self._localizer else "shows that the robot is lost"
         return Finding(Cause.LOST, f"{verb}: {detail}", severe=True, pose_lost=True, size=size)

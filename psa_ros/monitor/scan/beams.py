@@ -23,11 +23,13 @@ LONGEST = 30.0
 
 # The shares of hits, short returns and returns from behind a wall: at the right pose among a
 # crowd on an old map, and at the best pose near a wrong one.
-_FOUND = (0.75, 0.235, 0.015)
-_LOST = (0.35, 0.30, 0.35)
+_FOUND = (0.73, 0.255, 0.015)
+_LOST = (0.35, 0.35, 0.30)
 _HIT, _SHORT, _THROUGH = (math.log(a / b) for a, b in zip(_LOST, _FOUND, strict=True))
 THROUGH_COST = (_THROUGH - _HIT) / (_SHORT - _HIT)
 """How many short returns say as much against a pose as one from behind a wall."""
+EVEN_ODDS = -_HIT / (_SHORT - _HIT)
+"""The ``Fit.against`` at which a view is as likely from a wrong pose as from the right one."""
 _MOST_CLUTTER = 0.5
 
 _EVEN_FROM = 4.0
@@ -35,6 +37,7 @@ _EVEN_FROM = 4.0
 _ANGLE_NOISE = 0.005
 _OWN_BODY = 0.2
 _THICKNESS = 0.3
+_SPARSE = 3
 
 
 class View:
@@ -76,7 +79,7 @@ class Fit:
 
     @property
     def against(self) -> float:
-        """The log-likelihood ratio of lost to found: 0 if all returns hit, 1 if all are short."""
+        """The log-likelihood ratio of lost to found, scaled: 0 if all hit, 1 if all are short."""
         return self.short + THROUGH_COST * self.through
 
     @property
@@ -110,6 +113,19 @@ def classify(field: SurfaceField, view: View, pose: Planar) -> Fit:
     return Fit(pose, view, classes, hit / total, short / total, through / total, unmapped / total)
 
 
+def hidden_hits(field: SurfaceField, fit: Fit) -> float:
+    """The share of returns that end on a surface, but on one that a wall hides from the pose.
+
+    ``classify`` spares the time to find them. Among a map's furniture a search finds many.
+    """
+    view, (x, y, yaw) = fit.view, fit.pose
+    heading = complex(math.cos(yaw), math.sin(yaw))
+    ranges = view.ranges[::_SPARSE] - _THICKNESS / field.resolution
+    origin, directions = complex(x, y) + heading * view.origin, heading * view.directions[::_SPARSE]
+    behind = cast(field, origin, directions, float(ranges.max())) < ranges
+    return int(np.count_nonzero(behind & (fit.classes[::_SPARSE] > 0))) / len(ranges)
+
+
 def cast(
     field: SurfaceField, origin: complex, directions: NDArray[np.complex128], longest: float
 ) -> Floats:
@@ -125,6 +141,8 @@ def cast(
 def kl_divergence(hit: float, short: float, through: float) -> float:
     """Kulhavý's least distance from these shares to a beam model with tolerable clutter."""
     total = hit + short + through
+    if not total:
+        return 0.0
     clutter = min(short / total, _MOST_CLUTTER)
     behind = _FOUND[2] / (_FOUND[0] + _FOUND[2])
     model = (1 - clutter) * (1 - behind), clutter, (1 - clutter) * behind

@@ -13,7 +13,7 @@ from psa_ros.monitor.scan.planar import Planar, between, compose, wrap
 _HISTORY = 1000
 _EXTRAPOLATION = 0.3
 """Seconds for which the last velocity is taken to last."""
-_GAP = 1.5
+GAP = 1.5
 """Seconds without odometry that are a hiccup. After more, the pose is judged as it stands."""
 _SUPERSEDED = 2.0
 """Seconds by which a change in TF, stamped ahead as it is, must follow a pose to replace it."""
@@ -92,7 +92,7 @@ class Belief:
             return
         trail, pose = self._wheels, _ORIGIN
         if trail.stamps:
-            elapsed = max(0.0, min(stamp - trail.stamps[-1], _GAP))
+            elapsed = max(0.0, min(stamp - trail.stamps[-1], GAP))
             x, y, turn = (wheels.values.get(a, 0.0) * elapsed for a in ("vx", "vy", "yaw_rate"))
             pose = compose(compose(trail.poses[-1], (0.0, 0.0, turn / 2)), (x, y, turn / 2))
         trail.add(stamp, pose)
@@ -125,7 +125,7 @@ class Belief:
     def waiting(self, stamp: float) -> bool:
         """Whether the odometry has paused, so that the pose at this time is not known yet."""
         stamps = self.odometry.stamps
-        return bool(stamps) and _EXTRAPOLATION < stamp - stamps[-1] < _GAP
+        return bool(stamps) and _EXTRAPOLATION < stamp - stamps[-1] < GAP
 
     def at(self, stamp: float) -> Planar | None:
         """The believed pose on the map, or None before the localizer has given one."""

@@ -2,15 +2,15 @@
 
 One scan cannot tell a crowd on an old map from a similar room, so two poses are followed by
 odometry and scan matching: the best within the tolerance of the localizer's, and a rival beyond.
-A pose that has fitted without a break is given every benefit of the doubt. One that is new must
-fit about as well as the scans did before, and nearly as well as the rival. The excess goes into
-Page's cumulative sum, whose threshold follows from the false-alarm rate.
+A pose that has fitted without a break is proven, and gets every benefit of the doubt. A new one
+must fit about as well as the scans did before, and nearly as well as the rival. The excess goes
+into Page's cumulative sum, whose threshold follows from the false-alarm rate.
 """
 
 import math
 from collections.abc import Sequence
 
-from psa_ros.monitor.scan.beams import LONGEST, Fit, View, classify
+from psa_ros.monitor.scan.beams import EVEN_ODDS, LONGEST, Fit, View, classify, hidden_hits
 from psa_ros.monitor.scan.grid import SurfaceField
 from psa_ros.monitor.scan.matching import Lattice, Region
 from psa_ros.monitor.scan.planar import Planar, compose
@@ -23,22 +23,28 @@ _VIEW_TIME = 0.2
 _INDEPENDENT = 30.0
 """Neighbouring returns err together: a view counts as this many."""
 _FEWEST_VIEWS = 3
+_PROOF = 1.2
+"""Seconds of good fit that prove a pose: enough for the far search to try all its headings."""
 
-# Limits on Fit.against.
+# These are on the scale of Fit.against, where 1 is a scan with nothing but short returns.
 _PROVEN_LIMIT = 1.1
-_NEW_LIMIT = 0.7
+"""Clutter alone never refutes a proven pose."""
 _SLACK = 0.2
+"""How much the fit at the right pose varies from one view to the next."""
+_UNTRIED = EVEN_ODDS - _SLACK
+"""The usual fit before any is known."""
 _BREAK = 0.6
-_PROVEN_LEAD = 0.5
-_NEW_LEAD = 0.12
+"""More than a crowd can change from one scan to the next."""
+_PROVEN_LEAD, _NEW_LEAD = 0.5, 0.1
+"""By how much a flawless rival must fit better."""
 _CLEAN = 0.1
+"""A fit this good leaves no room for a better one."""
+_TIE = 0.04
+
 _FORGET = 40.0
 """Metres of driving after which the last good fit says little about this place."""
-
 _FAR = 3.6
 _FAR_TURNS = (0.0, 0.21, -0.21, 0.42, -0.42)
-_PROOF = 1.2
-"""Seconds of good fit that prove a pose."""
 
 
 class Witness:
@@ -55,7 +61,7 @@ class Witness:
         self._inside: Planar | None = None
         self._outside: Planar | None = None
         self._proof = 0.0
-        self._usual = self._last = _NEW_LIMIT - _SLACK
+        self._usual = self._last = _UNTRIED
         self._broken = False
         self._scans = 0
 
@@ -69,8 +75,8 @@ class Witness:
 
     def expect_change(self) -> None:
         """Stop asking for as good a fit as before: the pose or the map is new on purpose."""
-        self._usual = max(self._usual, _NEW_LIMIT - _SLACK)
-        self._broken = False
+        self._usual = max(self._usual, _UNTRIED)
+        self._broken, self.rival = False, None
 
     def weigh(self, views: Sequence[View], claim: Planar, step: Planar, elapsed: float) -> Fit:
         """Take a scan, and return its best fit within the tolerance of ``claim``.
@@ -78,36 +84,69 @@ class Witness:
         ``views`` are readings of the one scan, of which the best counts. ``step`` is the
         odometry's since the scan before, ``elapsed`` seconds ago.
         """
-        field, self._scans = self._field, self._scans + 1
-        region = Region(self._reach(claim), self._position / field.resolution, self._heading)
+        self._scans += 1
+        inside, outside = self._match(views, claim, step)
+        self._inside = self._field.to_map(inside.pose)
+        self._outside = self._field.to_map(outside.pose) if outside else None
+        lead = self._lead(inside, outside) if outside else -math.inf
+        self.rival = outside if lead >= 0.0 else None
+        excess, elapsed = max(self._excess(inside), lead), min(elapsed, _VIEW_TIME)
+
+        most = 1.01 * self.threshold / _FEWEST_VIEWS
+        change = max(-most, min(_INDEPENDENT * excess, most)) * elapsed / _VIEW_TIME
+        self.doubt = max(0.0, min(self.doubt + change, self.threshold))
+        self.lost = self.doubt > 0.0 if self.lost else self.doubt >= self.threshold
+
+        self._last = inside.unexplained
+        if self.lost:
+            self._proof = 0.0
+            forgotten = min(math.hypot(*step[:2]) / _FORGET, 1.0)
+            self._usual += max(_UNTRIED - self._usual, 0.0) * forgotten
+            if self.rival:
+                self._usual += min(self.rival.unexplained - self._usual, 0.0) * elapsed
+        elif excess < 0.0 and self._proven:
+            self._broken = False
+            self._usual += (inside.unexplained - self._usual) * elapsed
+        elif excess < 0.0 and inside.unexplained < _UNTRIED:
+            self._proof += elapsed
+        return inside
+
+    @property
+    def _proven(self) -> bool:
+        return self._proof >= _PROOF
+
+    def _match(self, views: Sequence[View], claim: Planar, step: Planar) -> tuple[Fit, Fit | None]:
+        """The best poses within the tolerance and beyond it. Most scans need no search."""
+        region = Region(self._reach(claim), self._position / self._field.resolution, self._heading)
         followed, rival = (
             self._refine(views, self._reach(compose(pose, step))) if pose else None
             for pose in (self._inside, self._outside)
         )
-        if followed and followed.unexplained > self._last + _BREAK:
-            self._proof, self._broken = 0.0, True
-        elif followed and followed.pose not in region:
+        snapped = followed is not None and followed.unexplained > self._last + _BREAK
+        if followed and not snapped and followed.pose not in region:
             self._proof = 0.0
         fits = [fit for fit in (followed, rival) if fit]
-        proven = self._proof >= _PROOF
-        if not (followed and proven and followed.unexplained < max(_CLEAN, self._usual + _CLEAN)):
+        settled = self._proven and not snapped
+        if not (settled and fits[0].unexplained < self._usual + _CLEAN):
             start = self._near.best(views[0], region.centre, region)[0]
             fits.append(self._refine(views, start, region))
-        if (not proven or not self._scans % 4) and min(f.unexplained for f in fits) > _CLEAN:
-            fits.append(self._search_far(views[0], region.centre))
+        if not (settled and self._scans % 4) and min(f.unexplained for f in fits) > _CLEAN:
+            # Each scan tries some of the headings, so that none takes long.
+            x, y, yaw = region.centre
+            yaw += _FAR_TURNS[(self._scans - 1) % len(_FAR_TURNS)]
+            fits.append(self._refine(views[:1], self._far.best(views[0], (x, y, yaw))[0]))
 
-        # On a tie the pose that was followed wins, so that noise does not move it.
-        def cost(fit: Fit) -> float:
-            return fit.unexplained - (0.03 if fit is followed or fit is rival else 0.0)
-
-        inside = min((fit for fit in fits if fit.pose in region), key=cost)
-        outside = min((fit for fit in fits if fit.pose not in region), key=cost, default=None)
+        fits.sort(key=lambda fit: fit.unexplained - _TIE * (fit is followed or fit is rival))
+        inside = next(fit for fit in fits if fit.pose in region)
+        outside = next((fit for fit in fits if fit.pose not in region), None)
+        # A glitch of the odometry is no break: a pose close by then fits as before.
+        if snapped and inside.unexplained > self._last + _SLACK:
+            self._proof, self._broken = 0.0, True
+        if outside is not rival:
+            self.rival = None
         if outside and outside.unexplained > inside.unexplained + _SLACK:
             outside = None
-        self._inside = field.to_map(inside.pose)
-        self._outside = field.to_map(outside.pose) if outside else None
-        self._judge(inside, outside, min(elapsed, _VIEW_TIME), math.hypot(*step[:2]))
-        return inside
+        return inside, outside
 
     def _reach(self, pose: Planar) -> Planar:
         cells = self._field.to_grid(pose)
@@ -119,36 +158,26 @@ class Witness:
         pose, _, view = max(matches, key=lambda match: match[1])
         return classify(self._field, view, pose)
 
-    def _search_far(self, view: View, claim: Planar) -> Fit:
-        """Each call tries some of the headings, so that no scan takes long."""
-        turn = _FAR_TURNS[(self._scans - 1) % len(_FAR_TURNS)]
-        return self._refine([view], self._far.best(view, (*claim[:2], claim[2] + turn))[0])
+    def _excess(self, inside: Fit) -> float:
+        """By how much the pose fits worse than it may. Negative counts in its favour."""
+        if self._proven:
+            return inside.against - _PROVEN_LIMIT
+        limit = self._usual + _SLACK
+        # Unmapped space counts neither way, unless the laser faced it from one scan to the next.
+        if self._broken or inside.unexplained < limit:
+            return inside.unexplained - limit
+        return max(inside.against - limit, 0.0)
 
-    def _judge(self, inside: Fit, outside: Fit | None, elapsed: float, driven: float) -> None:
-        proven = self._proof >= _PROOF
-        limit = _PROVEN_LIMIT if proven else self._usual + _SLACK
-        # Unmapped space is no evidence, unless the laser faced it from one scan to the next.
-        misfit = inside.unexplained if self._broken else inside.against
-        excess = misfit - limit
-        if excess < 0.0 and not proven:
-            excess = min(inside.unexplained - limit, 0.0)
-        self.rival = None
-        if outside and outside.unexplained < _NEW_LIMIT:
-            lead = (inside.against if proven else inside.unexplained) - outside.unexplained
-            lead -= _PROVEN_LEAD if proven else _NEW_LEAD
-            excess = max(excess, lead)
-            self.rival = outside if lead > 0.0 else None
-
-        most = self.threshold / (_FEWEST_VIEWS - 0.01)
-        change = max(-most, min(_INDEPENDENT * excess, most)) * elapsed / _VIEW_TIME
-        self.doubt = max(0.0, min(self.doubt + change, self.threshold))
-        self.lost = self.doubt > 0.0 if self.lost else self.doubt >= self.threshold
-        self._last = inside.unexplained
-        if self.lost:
-            self._proof = 0.0
-            self._usual += max(_NEW_LIMIT - _SLACK - self._usual, 0.0) * min(driven / _FORGET, 1.0)
-        elif excess < 0.0:
-            self._proof += elapsed
-            if proven:
-                self._broken = False
-                self._usual += (inside.unexplained - self._usual) * elapsed
+    def _lead(self, inside: Fit, outside: Fit) -> float:
+        """By how much the rival fits better than it must. The worse it fits, the more it must."""
+        if outside.unexplained > EVEN_ODDS:
+            return -math.inf
+        own = inside.against - _PROVEN_LEAD if self._proven else inside.unexplained - _NEW_LEAD
+        lead = own - 1.5 * outside.unexplained
+        if lead > 0.0:
+            hidden = hidden_hits(self._field, outside) - hidden_hits(self._field, inside)
+            lead -= 1.5 * max(hidden, 0.0)
+        # Where a corridor hides the difference, the rival that won has not been beaten.
+        if self.lost and self.rival and outside.unexplained < inside.unexplained + _TIE:
+            return max(lead, 0.0)
+        return lead
