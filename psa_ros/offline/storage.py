@@ -115,6 +115,9 @@ class _File:
             reader: Any = self._stack.enter_context(kind(self._path))
         except Exception:  # Damage makes the readers fail in many ways.
             return self._survey()
+        # rosbags finds nothing in chunks with no message index, and is strict with no chunks.
+        if self._suffix == ".mcap" and not any(c.channel_count for c in reader.storage.chunks):
+            return self._survey()
         read = partial(self._read, reader)
         return Part(list(reader.connections), reader.start_time, reader.end_time - 1, read)
 

@@ -259,10 +259,6 @@ class PoseSensor(Positioning):
             msg.header(stamp, "map"), measure(truth)
         )
 
-    def mounting(self, stamp: float) -> list[Any]:
-        """Return nothing: the pose is of the base, unless ``lever`` makes it wrong."""
-        return []
-
     def _poser(self, random: Random) -> Callable[[Truth], Any]:
         locate, turn = self._locator(random), self._noise(random)
         declared = msg.covariance(*[self.claimed] * 3, *[self.declared * self.yaw_noise] * 3)

@@ -118,6 +118,13 @@ def test_a_file_cut_short_gives_its_beginning_and_says_so(tmp_path, make):
     assert len(notes) == 1 and "cut short" in notes[0]
 
 
+def test_an_mcap_file_with_no_index_is_read_whole(tmp_path, expected):
+    file = record(tmp_path / "bag")
+    data = file.read_bytes()
+    file.write_bytes(data[:-28] + bytes(20) + data[-8:])
+    assert read(file) == (expected, [])
+
+
 def test_a_tail_of_zeros_ends_a_file(tmp_path, expected):
     file = record(tmp_path / "bag")
     file.write_bytes(file.read_bytes()[:-200] + bytes(5000))
