@@ -35,7 +35,7 @@ def covariance_matrix(name: str, value: ArrayLike, dim: int, *, singular: bool =
     """Return a symmetric positive definite matrix, or semidefinite if it may be ``singular``."""
     matrix = finite(name, value, dim, dim)
     if dim == 1:
-        least = float(np.sign(matrix[0, 0]))
+        least = float(np.sign(matrix.item()))
     else:
         # As correlations, so that no choice of units passes or fails the test.
         scale = np.sqrt(np.abs(matrix.diagonal()))
@@ -55,6 +55,7 @@ def probabilities(name: str, value: ArrayLike, count: int | None) -> Array:
     largest = weights.max()
     if largest <= 0.0 or weights.min() < 0.0:
         raise ValueError(f"{name} must not be negative nor sum to zero")
-    weights /= largest
+    if largest > 1e100:
+        weights /= largest
     weights /= weights.sum()
     return weights

@@ -1,4 +1,4 @@
-"""``modes`` and ``mixture_information`` for one axis, where floats make them five times faster."""
+"""``modes`` and ``mixture_information`` for one axis, where floats make them several times faster."""
 
 import math
 
@@ -28,48 +28,49 @@ def line_modes(points: Array, weights: Array, grains: Array, depth: int = 0) -> 
     mean, count = float(weights.dot(points)) / total, total * total / float(weights.dot(grains))
     centred = np.subtract(points, mean, out=powers[1])
     squares = np.multiply(centred, centred, out=powers[2])
-    _, third, fourth = second = powers.dot(weights * squares).tolist()
-    variance = second[0] / total
+    second, third, fourth = powers.dot(weights * squares).tolist()
+    variance = second / total
     blurred = variance + BLUR
     skew = third / total / blurred**1.5
     kurtosis = (fourth / total - 3.0 * variance**2) / blurred**2
     odd = count * (skew**2 / 6.0 + kurtosis**2 / 24.0) > NOT_NORMAL
     if odd and depth < MAX_DEPTH and count > 4.0 * LEAST_POINTS:
         if kurtosis > 2.0 * skew**2:
-            cut = squares < 0.6 * variance
+            side = squares - 0.6 * variance
         else:
-            cut = centred < 0.5 * skew * math.sqrt(blurred)
-        first = _split(powers, weights / total, cut.astype(float), variance, count)
-        if first is not None:
-            halves = weights * first, weights * (1.0 - first)
+            side = centred - 0.5 * skew * math.sqrt(blurred)
+        lean = _split(powers, weights / total, np.sign(side), variance, count)
+        if lean is not None:
+            first = weights * (0.5 + 0.5 * lean)
+            halves = first, weights - first
             return [mode for half in halves for mode in line_modes(points, half, grains, depth + 1)]
-    return [(total, mean, variance * caution(count, 1))]
+    return [(total, mean, variance * caution(count, 1, depth))]
 
 
 def _split(
-    powers: Array, shares: Array, first: Array, variance: float, count: float
+    powers: Array, shares: Array, lean: Array, variance: float, count: float
 ) -> Array | None:
-    """Run EM, in which the log odds of the first component are a quadratic."""
+    """Run EM on each point's lean, from -1 to 1, to the first component. None keeps them one."""
     weighted, least = powers * shares, 2.0 * LEAST_POINTS / count
     previous = (math.inf, math.inf, math.inf)
     for _ in range(MAX_ITERATIONS):
-        weight, moment, square = weighted.dot(first).tolist()
+        sums = weighted.dot(lean).tolist()
+        weight, moment, square = 0.5 * (1.0 + sums[0]), 0.5 * sums[1], 0.5 * (variance + sums[2])
         if not least < weight < 1.0 - least:
             return None
         one = _log_density(weight, moment, square)
         other = _log_density(1.0 - weight, -moment, variance - square)
         half_odds = np.dot([0.5 * (a - b) for a, b in zip(one, other, strict=True)], powers)
         lean = np.tanh(half_odds)
-        first = 0.5 + 0.5 * lean
         now = (weight, math.log(-one[2]), math.log(-other[2]))
-        if math.dist(now, previous) < 0.02:
+        if math.dist(now, previous) < 0.04:
             break
         previous = now
     # log(a + b) is the mean of the two logs plus log(2 cosh(half their difference)).
     mixing = float(shares.dot(np.abs(half_odds) - np.log1p(np.abs(lean)))) + math.log(2.0)
     likelihood = mixing + 0.5 * (one[0] + other[0] + (one[2] + other[2]) * variance)
     single = _log_density(1.0, 0.0, variance)
-    return first if likelihood - single[0] - single[2] * variance > split_price(count, 1) else None
+    return lean if likelihood - single[0] - single[2] * variance > split_price(count, 1) else None
 
 
 def _log_density(weight: float, moment: float, square: float) -> tuple[float, float, float]:
@@ -93,6 +94,6 @@ def line_information(modes: list[Mode]) -> float:
     deviations = np.sqrt(variances)
     offsets = (means + deviations * nodes).ravel() - means
     scores = offsets / variances
-    shares = np.exp(-0.5 * offsets * scores) * (weights / deviations)
-    score = (shares * scores).sum(axis=0) / shares.sum(axis=0)
-    return float(((weights / deviations) * (nodes * node_weights)).ravel().dot(score))
+    shares, heights = np.exp(-0.5 * offsets * scores), (weights / deviations)[:, 0]
+    score = heights.dot(shares * scores) / heights.dot(shares)
+    return float(heights.dot(score.reshape(len(modes), -1).dot(nodes[0] * node_weights)))

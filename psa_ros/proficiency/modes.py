@@ -29,9 +29,12 @@ def split_price(count: float, dim: int) -> float:
     return (dim + 1) * (dim + 2) / 3.0 * math.log(count) / count
 
 
-def caution(count: float, dim: int) -> float:
-    """Return the factor on a covariance that undoes the optimism of inverting it."""
-    return 1.0 + (dim + 2.0) / count
+def caution(count: float, dim: int, depth: int) -> float:
+    """Return the factor on a covariance that undoes the optimism of inverting it.
+
+    After a split the memberships are uncertain too, so most of a standard error is added.
+    """
+    return 1.0 + (dim + 2.0) / count + (1.0 / math.sqrt(count * dim) if depth else 0.0)
 
 
 def find_modes(points: Array, weights: Array, grains: Array, depth: int = 0) -> list[Component]:
@@ -50,7 +53,7 @@ def find_modes(points: Array, weights: Array, grains: Array, depth: int = 0) -> 
         if first is not None:
             halves = weights * first, weights * (1.0 - first)
             return [mode for half in halves for mode in find_modes(points, half, grains, depth + 1)]
-    return [(total, mean, covariance * caution(count, dim))]
+    return [(total, mean, covariance * caution(count, dim, depth))]
 
 
 def _split(white: Array, shares: Array, count: float, blur: Array) -> Array | None:
