@@ -1,6 +1,6 @@
 """The fit test's delays beside its peers', its false-alarm rates, and its cost.
 
-It takes about two minutes. With --rare it counts false alarms down to one in a million samples,
+It takes three minutes of CPU. With --rare it counts false alarms down to one in a million,
 which takes twenty minutes.
 """
 
@@ -85,11 +85,12 @@ def false_alarms(rng: np.random.Generator, rates: list[float]) -> None:
     for dim in (1, 2, 3, 6):
         cells = []
         # More axes cost more to simulate, and share the thresholds of three.
-        for rate in rates if dim <= 3 else rates[:3]:
+        for rate in rates if dim <= 3 else rates[:2]:
             level = alarm_level(dim, rate)
             run = HealthyRun(dim, int(min(400 / rate, 1e8)), level, rng)
             count = run.alarms(level)
             cells.append(f"{count / run.samples / rate:.2f} ({count} alarms)")
+        cells += ["–"] * (len(rates) - len(cells))
         print(f"| {dim} |", " | ".join(cells), "|", flush=True)
 
 

@@ -6,6 +6,7 @@ import pytest
 from benchmarks.fit_peers import FAULTS, PEERS
 from benchmarks.fit_simulation import BLOCK, PAST, HealthyRun, Scanner
 from benchmarks.fit_test import BEFORE, CUT_OFF, RATE, delay, fit_test_delay, threshold
+from psa_ros.filters import Sensor, Transition, make_filter
 from psa_ros.modelfit import FitTest
 from psa_ros.modelfit.thresholds import Thresholds, alarm_level
 from psa_ros.modelfit.windows import Cells
@@ -75,3 +76,17 @@ def test_a_two_mode_prediction_reaches_it_through_the_probability_transform():
     test = FitTest(1, 1e-5)
     assert not any(test.update(prediction.standardize(sample)).alarm for sample in y)
     assert any(test.update(prediction.standardize(sample)).alarm for sample in np.abs(y) + 1)
+
+
+def test_a_particle_filter_with_heavy_tailed_noise_is_quiet_until_its_sensor_jumps():
+    rng = np.random.default_rng(0)
+    walk, sensor = Transition(np.eye(1), 0.01 * np.eye(1)), Sensor(np.eye(1), np.eye(1), degrees=4)
+    y = 0.1 * rng.standard_normal(330).cumsum() + rng.standard_t(4, 330) / np.sqrt(2)
+    y[300:] += 5
+    cloud, test = make_filter("particle", [0], [[0.01]], particles=300), FitTest(1, 1e-5)
+    alarms = []
+    for observed in y[:, None]:
+        cloud.predict(walk)
+        alarms.append(test.update(cloud.expect(sensor).standardize(observed)).alarm)
+        cloud.update(sensor, observed)
+    assert 300 <= alarms.index(True) < 306
