@@ -18,7 +18,7 @@ from psa_ros.errors import UserError
 from psa_ros.inputs.intake import LASER_SCAN
 from psa_ros.monitor.report import Report
 from psa_ros.offline.bag_replay import BagReplay
-from psa_ros.offline.injection import copy_connection
+from psa_ros.offline.injection import _connect as copy_connection
 from psa_ros.offline.replay import absolute
 from psa_ros.outputs.markers import Painter
 from psa_ros.outputs.verdicts import PROFICIENCY, STATUS, Verdicts
@@ -48,8 +48,8 @@ class _Recorder:
 
     def __init__(self, replay: BagReplay, writer: Writer) -> None:
         self._replay, self._writer = replay, writer
-        self._verdicts = Verdicts(replay.config, _class, partial(np.array, dtype=np.float64))
-        self._painter = Painter(replay.config, _class)
+        self._verdicts = Verdicts(replay.config, message_class, partial(np.array, dtype=np.float64))
+        self._painter = Painter(replay.config, message_class)
         self._connections: dict[str, Connection] = {}
         self._logged = 0
         self._diagnose_at = -math.inf
@@ -88,7 +88,7 @@ class _Recorder:
             self._write("/tf", messages.TFMessage([link]))
 
     def _write(self, topic: str, message: Any) -> None:
-        kind, types = message.__msgtype__, _types()
+        kind, types = message.__msgtype__, message_types()
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(topic, kind, typestore=types)
         raw = types.serialize_cdr(message, kind)
@@ -96,7 +96,7 @@ class _Recorder:
 
 
 @cache
-def _types() -> Typestore:
+def message_types() -> Typestore:
     """The standard types and ours, whose definitions are in the checkout or the install prefix."""
     parents = Path(__file__).parents
     folders = [parents[2] / "msg", *(parent / "share" / "psa_ros" / "msg" for parent in parents)]
@@ -111,16 +111,16 @@ def _types() -> Typestore:
 
 
 @cache
-def _class(kind: str) -> Any:
+def message_class(kind: str) -> Any:
     """Return a class of rosbags with the defaults that rclpy's have."""
-    _, members = _types().fielddefs[kind]
+    _, members = message_types().fielddefs[kind]
     fields = [(name, Any, field(default_factory=_default(*member))) for name, member in members]
-    return make_dataclass(Path(kind).name, fields, bases=(_types().types[kind],))
+    return make_dataclass(Path(kind).name, fields, bases=(message_types().types[kind],))
 
 
 def _default(node: Nodetype, detail: Any) -> Any:
     if node == Nodetype.NAME:
-        return _class(detail)
+        return message_class(detail)
     if node == Nodetype.BASE:
         return str if detail[0] == "string" else int
     element, about = detail[0]

@@ -49,7 +49,7 @@ class Painter:
         counts: Counter[str] = Counter()
         markers = []
         for shape in self._scene.shapes(report):
-            x, y, z = map(float, shape.size)
+            x, y, z = shape.size
             markers.append(
                 marker(
                     header=header(stamp=stamp, frame_id=shape.frame),

@@ -4,11 +4,12 @@ import cmath
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from psa_ros.monitor.report import Beams, ChannelReport, Pose, Report, Scores, State
+from psa_ros.monitor.report import Beams, Cause, ChannelReport, Pose, Report, Scores, State
 
 Colour = tuple[float, float, float, float]
 
@@ -20,6 +21,9 @@ COLOURS: dict[State, Colour] = {
 }
 WHITE: Colour = (1.0, 1.0, 1.0, 1.0)
 _FITS = {1: COLOURS[State.OK], 0: COLOURS[State.UNKNOWN], -1: COLOURS[State.FAILED]}
+_TEXT = "TEXT_VIEW_FACING"
+_LINE = (0.04, 0.0, 0.0)
+_CIRCLE = [cmath.rect(1.0, math.tau * step / 32) for step in range(33)]
 
 SIGMAS = 3.0
 """The size of a predicted region, in standard deviations."""
@@ -76,8 +80,10 @@ class Scene:
     def shapes(self, report: Report) -> Iterator[Shape]:
         """Yield all that is to be seen now."""
         base, pose, colour = self._base, report.pose, COLOURS[report.state]
-        yield Shape("state", "ARROW", base, colour, (0.7, 0.14, 0.14), -0.2 + 0j, 0.1)
-        yield _label("state", base, report.state.name, report, 0j, 0.4, 1.5)
+        yield Shape("state", "CYLINDER", base, _faint(colour, 0.5), (1.1, 1.1, 0.02), 0j, 0.05)
+        yield Shape("state", "ARROW", base, colour, (0.5, 0.1, 0.1), 0.55 + 0j, 0.05)
+        text = _caption(report.state.name, report.cause)
+        yield Shape("state", _TEXT, base, WHITE, (0.0, 0.0, 0.5), 0j, 1.5, text=text)
         count = len(report.channels)
         radius = max(2.0, 0.3 * count)
         for index, channel in enumerate(report.channels):
@@ -104,37 +110,29 @@ class Scene:
             yield Shape(
                 "trail", "LINE_STRIP", pose.frame, WHITE, size, here, 0.02, 0.0, "", points, colours
             )
-        for channel in report.channels:
+        # A laser and its localizer share their scores, which take the worse one's colour.
+        owners = {id(c.scores): c for c in sorted(report.channels, key=lambda c: c.state)}
+        for channel in owners.values():
             if channel.scores and channel.scores.axes[:2] == ("x", "y"):
                 yield from _region(channel, channel.scores, pose.frame, here)
 
 
-def _label(
-    group: str,
-    frame: str,
-    title: str,
-    verdict: Report | ChannelReport,
-    at: complex,
-    size: float,
-    height: float,
-) -> Shape:
+def _caption(title: str, cause: Cause) -> str:
     """Use no spaces, which rviz2 draws a metre wide whatever the size of the text."""
-    text = f"{title}\n{verdict.cause.name.lower()}" if verdict.cause else title
-    colour = COLOURS[verdict.state]
-    return Shape(group, "TEXT_VIEW_FACING", frame, colour, (0.0, 0.0, size), at, height, text=text)
+    return f"{title}\n{cause.name.lower()}" if cause else title
 
 
 def _dial(channel: ChannelReport, frame: str, at: complex, yaw: float) -> Iterator[Shape]:
     """A disc for the predicted region, whatever its units, and a dot for the observation."""
-    group, scores = f"dials/{channel.name}", channel.scores
+    group, scores, colour = f"dials/{channel.name}", channel.scores, COLOURS[channel.state]
     size = (2.0 * _DIAL, 2.0 * _DIAL, 0.02)
-    yield Shape(group, "CYLINDER", frame, _faint(COLOURS[channel.state], 0.6), size, at, 0.05)
-    outside = at * (1.0 + 3.0 * _DIAL / abs(at))
-    yield _label(group, frame, channel.name, channel, outside, 0.3, 0.1)
+    yield Shape(group, "CYLINDER", frame, _faint(colour, 0.6), size, at, 0.05)
+    outside, text = at * (1.0 + 3.2 * _DIAL / abs(at)), _caption(channel.name, channel.cause)
+    yield Shape(group, _TEXT, frame, colour, (0.0, 0.0, 0.4), outside, 0.1, text=text)
     if scores:
         pairs = zip(scores.innovation, scores.spread, strict=True)
         errors = [error / max(spread, 1e-12) / SIGMAS for error, spread in pairs]
-        direction = cmath.phase(complex(*errors[:2])) - (yaw if scores.axes[0] == "x" else 0.0)
+        direction = _angle(complex(*errors[:2])) - (yaw if scores.axes[0] == "x" else 0.0)
         dot = at + cmath.rect(_DIAL * min(max(map(abs, errors)), _OFF_SCALE), direction)
         yield Shape(group, "SPHERE", frame, WHITE, (0.14, 0.14, 0.14), dot, 0.1)
 
@@ -143,13 +141,13 @@ def _region(channel: ChannelReport, scores: Scores, frame: str, at: complex) -> 
     """A position's predicted ellipse and its observation, to scale, with the former at ``at``."""
     group, colour = f"positions/{channel.name}", COLOURS[channel.state]
     major, minor, yaw = _ellipse(scores)
-    size = (2.0 * SIGMAS * major, 2.0 * SIGMAS * minor, 0.01)
-    yield Shape(group, "CYLINDER", frame, _faint(colour, 0.25), size, at, 0.03, yaw)
+    outline = [SIGMAS * complex(major * turn.real, minor * turn.imag) for turn in _CIRCLE]
+    yield Shape(group, "LINE_STRIP", frame, colour, _LINE, at, 0.1, yaw, points=outline)
     error = complex(*scores.innovation[:2])
     error /= max(1.0, abs(error) / _FARTHEST)
     yield Shape(group, "SPHERE", frame, WHITE, (0.2, 0.2, 0.2), at + error, 0.1)
     if abs(error) > 0.1:
-        yield Shape(group, "LINE_STRIP", frame, colour, (0.04, 0, 0), at, 0.1, points=(0j, error))
+        yield Shape(group, "LINE_STRIP", frame, colour, _LINE, at, 0.1, points=(0j, error))
 
 
 def _ellipse(scores: Scores) -> tuple[float, float, float]:
@@ -157,14 +155,15 @@ def _ellipse(scores: Scores) -> tuple[float, float, float]:
 
     J gives only the correlation, as it is blind to separate modes and the spread is not.
     """
-    dim = len(scores.axes)
-    covariance = np.linalg.pinv(np.reshape(scores.information, (dim, dim)), hermitian=True)
-    (xx, xy), (_, yy) = covariance[:2, :2].tolist()
-    correlation = xy / math.sqrt(xx * yy) if 0.0 < xx * yy < math.inf else 0.0
+    information, correlation = np.reshape(scores.information, (len(scores.axes), -1)), 0.0
+    with suppress(np.linalg.LinAlgError):
+        (xx, xy), (_, yy) = np.linalg.inv(information)[:2, :2].tolist()
+        if xy * xy < xx * yy < math.inf:
+            correlation = xy / math.sqrt(xx * yy)
     x, y = (min(spread, _FARTHEST) for spread in scores.spread[:2])
     mean, skew = (x * x + y * y) / 2.0, complex((x * x - y * y) / 2.0, correlation * x * y)
     major, minor = (math.sqrt(max(mean + sign * abs(skew), 1e-6)) for sign in (1.0, -1.0))
-    return major, minor, cmath.phase(skew) / 2.0
+    return major, minor, _angle(skew) / 2.0
 
 
 def _beams(name: str, beams: Beams) -> Shape:
@@ -181,6 +180,11 @@ def _seen_from(pose: Pose, base: str, shape: Shape) -> Shape:
     shape.at = (shape.at - complex(pose.x, pose.y)) * cmath.rect(1.0, -pose.yaw)
     shape.frame, shape.yaw = base, shape.yaw - pose.yaw
     return shape
+
+
+def _angle(point: complex) -> float:
+    """cmath.phase raises where the angle underflows."""
+    return math.atan2(point.imag, point.real)
 
 
 def _faint(colour: Colour, alpha: float) -> Colour:
