@@ -10,12 +10,11 @@ from psa_ros.monitor.measurement import Stamped
 from psa_ros.monitor.ordering import Merge
 from psa_ros.monitor.report import Cause, Report, State
 from psa_ros.monitor.scan import ScanAssessor
-from psa_ros.monitor.verdict import Judge
+from psa_ros.monitor.verdict import UNBOUNDED, Judge
 
 _CLOCK_JUMP = 30.0
 """Seconds between two cycles after which the past no longer bears on the present."""
 _OVERLOAD_MEMORY = 2.0
-_MAX_ERROR = 1e6
 
 
 class Engine:
@@ -111,7 +110,7 @@ class Engine:
             assessor.assess(now, excluded)
         reports = tuple(c.judge(now, deliveries[name]) for name, c in self._channels.items())
         error = max((assessor.pose_error for assessor in self.assessors), default=0.0)
-        report = self._judge.judge(now, reports, min(error, _MAX_ERROR), own_fault)
+        report = self._judge.judge(now, reports, min(error, UNBOUNDED), own_fault)
         report.pose = next((a.pose for a in self.assessors if a.pose), None)
         report.moving = any(assessor.moving for assessor in self.assessors)
         return report

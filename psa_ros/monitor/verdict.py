@@ -8,6 +8,8 @@ from psa_ros.monitor.config.schema import Config
 from psa_ros.monitor.feed import PATIENCE
 from psa_ros.monitor.report import Cause, ChannelReport, Report, State
 
+UNBOUNDED = 1e6
+"""The pose error, in metres, that stands for no bound at all."""
 _LEAD = {
     State.UNKNOWN: "The pose cannot be checked",
     State.OK: "The pose can be trusted",
@@ -70,7 +72,9 @@ class Judge:
         reasons = [f"{report.name} {report.detail}" for _, report in bad]
         cause = (bad[0][1].cause or Cause.SILENT) if bad else Cause.LOW_PROFICIENCY
         tolerance = self._config.tolerance.position
-        if pose_error > tolerance / 2:
+        if pose_error >= UNBOUNDED:
+            reasons.append("nothing bounds the position's error")
+        elif pose_error > tolerance / 2:
             reasons.append(f"the position may be {pose_error:.1f} m off")
         if not reasons:
             if self._first_heard == math.inf:

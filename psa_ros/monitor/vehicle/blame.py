@@ -78,6 +78,7 @@ def blame_position(
     turns: Sequence[Track],
     positions: Sequence[PositionCheck],
     slips: Sequence[SlipCheck],
+    motions: Mapping[str, Motion],
 ) -> None:
     """Name the culprit of a position that leaves the reckoned path, or add to the suspects."""
     witnesses, leg = check.reckoner.witnesses, check.leg
@@ -88,7 +89,9 @@ def blame_position(
         return
     lengthwise = abs(leg.error.imag) < abs(leg.error.real)
     peers = [p for p in positions if p is not check and p.sensor and p.tested > alarm.onset]
-    if lengthwise and any(slip.alarm and slip.speed is speed for slip in slips):
+    if motions[speed.channel].stuck:
+        alarm.culprit, alarm.cause = speed.channel, Cause.FROZEN
+    elif lengthwise and any(slip.alarm and slip.speed is speed for slip in slips):
         alarm.culprit = speed.channel
     elif any(_would_have_seen(peer, alarm, abs(leg.error)) for peer in peers):
         alarm.culprit = check.channel

@@ -1,5 +1,7 @@
 """From an alarm to what is said of each channel."""
 
+from collections.abc import Iterable, Sequence, Set
+
 from psa_ros.monitor.assessor import Finding
 from psa_ros.monitor.report import Cause, FaultSize
 from psa_ros.monitor.vehicle.check import Alarm
@@ -7,10 +9,38 @@ from psa_ros.monitor.vehicle.check import Alarm
 _UNITS = {"position": "m", "range": "m", "vx": "m/s", "vy": "m/s", "yaw_rate": "rad/s"}
 
 
-def findings(alarm: Alarm) -> dict[str, Finding]:
-    """Return a finding for the culprit or, where there is none, for every party."""
-    accused = (alarm.culprit,) if alarm.culprit else alarm.parties
-    return {channel: _finding(alarm, channel) for channel in accused}
+def unexplained(alarms: Sequence[Alarm], sensors: Set[str]) -> list[Alarm]:
+    """Leave out a dispute with a known culprit, and an estimator that parts from a suspect."""
+    culprits = {alarm.culprit for alarm in alarms}
+    suspects = {name for a in alarms if a.parties[0] in sensors for name in _accused(a)}
+    return [
+        alarm
+        for alarm in alarms
+        if (alarm.culprit or culprits.isdisjoint(alarm.parties))
+        and (alarm.parties[0] in sensors or suspects.isdisjoint(alarm.parties))
+    ]
+
+
+def charge(alarms: Iterable[Alarm]) -> dict[str, Finding]:
+    """Return the gravest finding against each culprit or, where there is none, every party."""
+    found: dict[str, list[Finding]] = {}
+    for alarm in alarms:
+        for channel in _accused(alarm):
+            found.setdefault(channel, []).append(_finding(alarm, channel))
+    return {channel: max(findings, key=_weight) for channel, findings in found.items()}
+
+
+def gravest(findings: Iterable[Finding | None]) -> Finding | None:
+    """Return the finding that matters most, if there is any."""
+    return max(filter(None, findings), key=_weight, default=None)
+
+
+def _weight(finding: Finding) -> tuple[bool, bool, bool]:
+    return not finding.ambiguous, finding.severe, finding.cause is Cause.FROZEN
+
+
+def _accused(alarm: Alarm) -> tuple[str, ...]:
+    return (alarm.culprit,) if alarm.culprit else alarm.parties
 
 
 def _finding(alarm: Alarm, channel: str) -> Finding:

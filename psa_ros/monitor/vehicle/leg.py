@@ -10,9 +10,9 @@ from psa_ros.monitor.vehicle.learning import Part, SensorModel, Term
 
 _TERMS = (Term("gain", 1.0, 0.07, 0.8, 1.25), Term("delay", 0.0, 0.15, -0.6, 0.6))
 _PARTS = (
-    Part("noise", 0.2, 0.015, 15.0),
+    Part("noise", 0.2, 0.02, 15.0),
     Part("wander", 0.4, 0.02, 2.0),
-    Part("lag", 0.2, 0.08, 0.6),
+    Part("lag", 0.2, 0.04, 0.6),
     Part("scrub", 0.4, 0.2, 1.5),
     Part("slip", 0.015, 0.003, 0.03),
     Part("jitter", 0.03, 0.0005, 0.2),
@@ -113,13 +113,13 @@ class PositionModel(SensorModel):
         aimed = chord * chord * unsure - steered
         # A heading error bends a winding path in any direction, and shortens a straight one.
         bent = (path - chord) ** 2 * min(veered / 3.0, 1.0) + (path * min(veered / 6.0, 1.0)) ** 2
-        bent += min(_CREEP * span, _CREEP_SHARE * path) ** 2
+        crept = min(_CREEP * span, _CREEP_SHARE * path) ** 2
         shortened = (chord * unsure) ** 2 / 2.0
         declared, slack = now.declared + then.declared, now.slack + then.slack
         if share is not None:
-            known = bent + declared + slack * slack + 1e-8
+            known = bent + crept + declared + slack * slack + 1e-8
             ahead = (now.reckoned - then.reckoned) / way
-            lasting = 10.0 * (_CREEP_SHARE * path) ** 2
+            lasting = 10.0 * (crept + (_PARTS[4].low * path) ** 2)
             row = (
                 chord + error.real,
                 share,
@@ -137,8 +137,8 @@ class PositionModel(SensorModel):
 
         noise, wandering, lag, scrub, slip, jitter, steer = self.variances
         own = max(noise, self.least_noise) + max(wandering, self.least_wander) * wander
-        own = own * now.unrest + declared + lag * surges
-        both = scrub * scrubbed + slip * path * path + bent
+        own = own * now.unrest + declared + (lag + self.spreads[1] ** 2) * surges
+        both = scrub * scrubbed + slip * path * path + bent + crept
         along = both + shortened + (self.spreads[0] * chord) ** 2
         across = both + aimed + steer * steered
         timing = jitter * speeds * now.unrest

@@ -150,9 +150,7 @@ class Locator:
         """A repeated fix is no news. It is a frozen one once the robot has clearly moved on."""
         check, reckoner = self.check, self.check.reckoner
         if not check.fixes or position != check.fixes[-1].position:
-            if self._frozen:
-                self._frozen = None
-            self._changed = stamp
+            self._frozen, self._changed = None, stamp
             return False
         last = check.fixes[-1]
         gone = abs(check.reckon(stamp, position, 0.0, 0.0).reckoned - last.reckoned)
@@ -169,18 +167,20 @@ class Locator:
             check.model.forget(self._changed)
         return True
 
-    def error(self, now: float, trusted: bool) -> float:
+    def error(self, now: float, delivers: bool, trusted: bool, adrift: bool) -> float:
         """Return how far beyond this sensor's healthy scatter the position may be wrong."""
         check, anchor = self.check, self.check.anchor
         if trusted:
             return max(self._declared - 1.5 * check.scatter - self._tolerance / 2.0, 0.0)
-        if anchor is None or self._witnesses.speed is None:
-            return math.inf
+        alarm = self.alarm
+        most = alarm.excess if delivers and alarm and not alarm.severe else math.inf
+        if anchor is None or adrift or self._witnesses.speed is None:
+            return most
         time = max(now - _PATIENCE / 2.0, check.reckoner.time)
         leg = check.model.leg(anchor, check.reckon(time, anchor.position, 0.0, 0.0))
         unsure = anchor.heading_variance if anchor.heading_variance > 0.16 else 0.0
         spread = leg.reckoning + min(unsure, 1.0) * (check.reckoner.path - anchor.path) ** 2
-        return max(2.0 * math.sqrt(spread) - check.scatter, 0.0)
+        return min(max(2.0 * math.sqrt(spread) - check.scatter, 0.0), most)
 
     def pose(self, trusted: bool) -> Pose | None:
         """Return the base's pose: as measured or, if that is suspect, reckoned from the anchor."""

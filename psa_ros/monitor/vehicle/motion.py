@@ -12,7 +12,7 @@ RATES = ("vx", "vy", "yaw_rate", "ax")
 _BLOCK = 1.0
 _WHITE = math.sqrt(12.0 / math.pi)
 """The mean absolute second difference of unit white noise."""
-_LOUDER, _HARMLESS = 6.0, 0.04
+_LOUDER, _HARMLESS = 8.0, 0.04
 """Noise is a fault at so many times the learned level, and above this much in m/s or rad/s."""
 _STANDING = 0.005
 _FROZEN_TIME, _FROZEN_SAMPLES = 1.0, 8
@@ -132,7 +132,7 @@ class Motion:
         loud = louder[axis] > max(_LOUDER, 2.0 * shaken) and self.noise[axis] > _HARMLESS
         self._loud_blocks = self._loud_blocks + 1 if loud else 0
         self.alarm = None
-        if self._loud_blocks >= 2:
+        if self._loud_blocks >= 3:
             noise, count = self.noise[axis], _BLOCK / self.tracks[axis].period
             size = fault_size(axis, noise, noise / math.sqrt(max(count, 4.0)))
             self.alarm = Alarm(Cause.NOISE, (self.channel,), self._newest, size, self.channel)

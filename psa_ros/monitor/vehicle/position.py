@@ -53,6 +53,7 @@ class PositionCheck(Check):
         self._unrest = 2.0 * _FIRST_UNREST if self.model.learning else 1.0
         self._lever = self._last_error = 0j
         self._wheels_leapt = False
+        self._mark: Fix | None = None
         self._found, self._found_steps, self._found_path = 0j, 1, 0.0
         self.fixes: deque[Fix] = deque(maxlen=_WINDOWS[-1] + 1)
         self.anchor: Fix | None = None
@@ -112,6 +113,7 @@ class PositionCheck(Check):
             self.anchor = fix
         if len(fixes) > 1:
             self._take_heading(fix)
+            self._follow_drift(fix)
         self.tested = time
         return prediction, sensor
 
@@ -140,12 +142,28 @@ class PositionCheck(Check):
         )
         self.fixes.clear()
         self.fixes.append(fix)
-        self.anchor, self.alarm, self.leg, self._last_error = fix, None, None, 0j
+        self.anchor, self._last_error = fix, 0j
+        self.alarm = self.leg = self._mark = None
 
     def _take_heading(self, fix: Fix) -> None:
         fix.heading, fix.heading_variance = planar.heading_of(
             self._filter.mean, self._filter.covariance
         )
+
+    def _follow_drift(self, fix: Fix) -> None:
+        """Tell the reckoner how its heading drifts, from stretches of healthy driving."""
+        mark = self._mark
+        if self.alarm or fix.path == self.fixes[-2].path or fix.heading_variance > 0.05:
+            self._mark = None
+        elif mark is None:
+            self._mark = fix
+        elif fix.time - mark.time > GATHERING:
+            # The noise that stands for the drift itself is no part of the measurement's.
+            variance = fix.heading_variance + mark.heading_variance
+            variance += 0.3 * (fix.heading_sum - mark.heading_sum)
+            correction = cmath.phase(fix.heading / mark.heading)
+            self.reckoner.learn_drift(correction, variance, fix.time - mark.time)
+            self._mark = fix
 
     def _predict(self, last: Fix, fix: Fix, step: Leg) -> Sensor:
         noise, wander, lag, scrub, slip, jitter, steer = self.model.variances

@@ -8,9 +8,11 @@ from psa_ros.monitor.vehicle.track import Rank, Track
 
 _STRIDE = 0.25
 """Seconds over which the path is taken to be straight."""
-_HEADING_NOISE = {Rank.GYRO: (5e-5, 0.03**2), None: (0.25, 0.0)}
-"""Variance gathered each second of motion, and each radian turned."""
-_OTHER_HEADING_NOISE = (4e-4, 0.2**2)
+_GYRO, _WHEELS, _BLIND = (1e-5, 0.03**2, 0.004**2), (2e-4, 0.2**2, 0.008**2), (0.25, 0.0, 0.0)
+"""The heading's variance gathered each second of motion and each radian turned, and that of
+its steady drift in rad/s before anything is known of it."""
+_DRIFT_TIME, _DRIFT_WANDER, _MOST_DRIFT = 15.0, 2e-9, 0.02
+"""A drift counts as noise that lasts so many seconds. It changes so fast, up to so much."""
 
 
 @dataclass(slots=True)
@@ -39,6 +41,8 @@ class Reckoner:
         self.angle = self.path = self.turned = self.heading_variance = 0.0
         self.seeing_since = math.inf
         """The speed has been known from this time on."""
+        self._drift = self._drift_variance = 0.0
+        self._drift_of: tuple[Track | None, float] = None, 0.0
         self._read: dict[Track, tuple[float, float]] = {}
 
     def advance(self, time: float) -> None:
@@ -57,6 +61,14 @@ class Reckoner:
             rate = (speed.at(time) - speed.at(time - _STRIDE)) / _STRIDE
             self.velocity = cmath.rect(rate, self.angle)
 
+    def learn_drift(self, correction: float, variance: float, seconds: float) -> None:
+        """Take the angle by which an absolute sensor has had to turn the path in so long."""
+        self._drift_variance += _DRIFT_WANDER * seconds
+        weight = self._drift_variance / (self._drift_variance + variance / seconds**2)
+        drift = self._drift + weight * correction / seconds
+        self._drift = min(max(drift, -_MOST_DRIFT), _MOST_DRIFT)
+        self._drift_variance *= 1.0 - weight
+
     def _stride(self, time: float) -> None:
         witnesses, dt = self.witnesses, time - self.time
         source = witnesses.turn
@@ -64,14 +76,18 @@ class Reckoner:
             source = None
         step = complex(self._since(witnesses.speed, time), self._since(witnesses.sideways, time))
         moving = self.time - witnesses.moved_at < 1.0 or witnesses.speed is None
-        turn = self._since(source, time) * moving
+        each_second, each_radian, unknown_drift = (
+            _BLIND if source is None else _GYRO if source.rank is Rank.GYRO else _WHEELS
+        )
+        if source and self._drift_of != (source, source.bias):
+            self._drift_of = source, source.bias
+            self._drift, self._drift_variance = 0.0, unknown_drift
+        each_second += _DRIFT_TIME * self._drift_variance
+        turn = (self._since(source, time) + self._drift * dt) * moving
         self.position += step * cmath.rect(1.0, self.angle + turn / 2.0)
         self.angle += turn
         self.path += abs(step)
         self.turned += abs(turn)
-        each_second, each_radian = _HEADING_NOISE.get(
-            source.rank if source else None, _OTHER_HEADING_NOISE
-        )
         self.heading_variance += each_second * abs(dt) * moving + each_radian * abs(turn)
         self.time = time
 

@@ -2,10 +2,11 @@
 
 import math
 from collections import deque
+from collections.abc import Iterable
 
 from psa_ros.monitor.report import Cause
 from psa_ros.monitor.vehicle.check import Alarm, fault_size
-from psa_ros.monitor.vehicle.position import PositionCheck
+from psa_ros.monitor.vehicle.locator import Locator
 from psa_ros.monitor.vehicle.track import Track
 
 _STEP = 0.1
@@ -22,7 +23,6 @@ class SlipCheck:
 
     def __init__(self, speed: Track, force: Track) -> None:
         self.speed, self.force = speed, force
-        self.armed = False
         self._sound = True
         self.restart()
 
@@ -33,8 +33,8 @@ class SlipCheck:
         self._steps: deque[tuple[float, float, float]] = deque(maxlen=_BEFORE + _AFTER + 3)
         self._usual, self._slip = 0.1**2, 0.0
 
-    def advance(self, positions: list[PositionCheck]) -> None:
-        """Compare the two up to the newest time that both have reached."""
+    def advance(self, armed: bool, locators: Iterable[Locator]) -> None:
+        """Compare the two as far as both have come. Until ``armed``, only try the witness."""
         speed, force, steps = self.speed, self.force, self._steps
         time = min(speed.newest, force.newest)
         dt = time - self._time
@@ -45,12 +45,12 @@ class SlipCheck:
             steps.clear()
             return
         steps.append((time, *((t.at(time) - t.at(start)) / dt for t in (speed, force))))  # type: ignore[arg-type]
-        if self.alarm and self._has_ended(self.alarm, time, positions):
+        if self.alarm and self._has_ended(self.alarm, time, locators):
             self.alarm = None
         if len(steps) == steps.maxlen:
-            self._judge()
+            self._judge(armed)
 
-    def _judge(self) -> None:
+    def _judge(self, armed: bool) -> None:
         steps = self._steps
         (onset, before, _), (end, after, _) = steps[-_AFTER - 3], steps[-_AFTER - 1]
         change = after - before
@@ -68,7 +68,7 @@ class SlipCheck:
         if felt * (end - onset) > 0.6 * abs(change):
             return
         steps.clear()
-        if not self.armed:
+        if not armed:
             self._sound = False  # It would have cried wolf, so this accelerometer is no witness.
         elif self.alarm and change * self._slip < 0.0:
             self.alarm = None
@@ -77,9 +77,9 @@ class SlipCheck:
             self.alarm = Alarm(Cause.BIAS, (channel,), onset, size, channel, needs_motion=True)
             self._slip = change
 
-    def _has_ended(self, alarm: Alarm, time: float, positions: list[PositionCheck]) -> bool:
+    def _has_ended(self, alarm: Alarm, time: float, locators: Iterable[Locator]) -> bool:
         """A position sensor that would have seen the slip by now, and has not, overrules it."""
-        for check in positions:
+        for check in (locator.check for locator in locators if locator.check.sensor):
             then = next((fix for fix in check.fixes if fix.time >= alarm.onset), None)
             if then and then is not check.fixes[-1]:
                 leg = check.model.leg(then, check.fixes[-1])
