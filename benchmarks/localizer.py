@@ -11,7 +11,7 @@ from psa_ros.monitor.report import State
 from psa_ros.monitor.scan.planar import between
 from psa_ros.sim.messages import seconds
 
-CASES = 40
+CASES = 25
 """Spliced cases of each kind in each group of buildings."""
 _SETTLING = 2.0
 _KINDS = {

@@ -28,7 +28,8 @@ _SKEWED = 0.02
 _LEAST_MAPPED = 0.1
 """The share of returns that must meet the map for a scan to be a check."""
 _LEAST_MATCHED = 0.5
-_CREEP = 0.02
+_CREEP, _FASTEST = 0.02, 3.0
+"""In metres or radians a second."""
 _SMOOTHING = 2.0
 _STALE = 2.0
 
@@ -147,8 +148,11 @@ class ScanAssessor(Assessor):
         odometry = trail.at(scan.taken)
         then, before = self._previous or (scan.taken - 0.1, odometry)
         step, elapsed = between(before, odometry), max(abs(scan.taken - then), _SHORTEST_STEP)
-        moved = step if trail.stamps or not last else between((last.x, last.y, last.yaw), claim)
-        self.moving = math.hypot(*moved) > _CREEP * elapsed
+        if last and not trail.stamps:
+            # With no odometry, the localizer's own steps serve, but not its leaps.
+            step = between((last.x, last.y, last.yaw), claim)
+            step = step if math.hypot(*step) < _FASTEST * elapsed else (0.0, 0.0, 0.0)
+        self.moving = math.hypot(*step) > _CREEP * elapsed
         if np.count_nonzero(scan.ranges <= LONGEST) < FEWEST_RETURNS:
             return "has no returns"
         self._previous = scan.taken, odometry

@@ -118,16 +118,14 @@ class Witness:
     def _match(self, views: Sequence[View], claim: Planar, step: Planar) -> tuple[Fit, Fit | None]:
         """The best poses within the tolerance and beyond it. Most scans need no search."""
         region = Region(self._reach(claim), self._position / self._field.resolution, self._heading)
-        followed, rival = (
-            self._refine(views, self._reach(compose(pose, step))) if pose else None
-            for pose in (self._inside, self._outside)
-        )
+        followed = self._follow(views, self._inside, step, region) if self._inside else None
+        rival = self._outside and self._refine(views, self._reach(compose(self._outside, step)))
         snapped = followed is not None and followed.unexplained > self._last + _BREAK
         if followed and not snapped and followed.pose not in region:
             self._proof = 0.0
         fits = [fit for fit in (followed, rival) if fit]
         settled = self._proven and not snapped
-        if not (settled and fits[0].unexplained < self._usual + _CLEAN):
+        if not (settled and followed and followed.against < self._usual + _CLEAN):
             start = self._near.best(views[0], region.centre, region)[0]
             fits.append(self._refine(views, start, region))
         if not (settled and self._scans % 4) and min(f.unexplained for f in fits) > _CLEAN:
@@ -136,7 +134,12 @@ class Witness:
             yaw += _FAR_TURNS[(self._scans - 1) % len(_FAR_TURNS)]
             fits.append(self._refine(views[:1], self._far.best(views[0], (x, y, yaw))[0]))
 
-        fits.sort(key=lambda fit: fit.unexplained - _TIE * (fit is followed or fit is rival))
+        def cost(fit: Fit) -> float:
+            if fit is followed and settled:
+                return fit.against - _TIE
+            return fit.unexplained - _TIE * (fit is followed or fit is rival)
+
+        fits.sort(key=cost)
         inside = next(fit for fit in fits if fit.pose in region)
         outside = next((fit for fit in fits if fit.pose not in region), None)
         # A glitch of the odometry is no break: a pose close by then fits as before.
@@ -147,6 +150,18 @@ class Witness:
         if outside and outside.unexplained > inside.unexplained + _SLACK:
             outside = None
         return inside, outside
+
+    def _follow(
+        self, views: Sequence[View], pose: Planar, step: Planar, region: Region
+    ) -> Fit | None:
+        """At the map's edge, matching would drag the pose back onto what is mapped."""
+        start = self._reach(compose(pose, step))
+        fit = self._refine(views, start)
+        if self._proven and fit.unmapped > _CLEAN:
+            unmoved = classify(self._field, fit.view, start)
+            if unmoved.against < fit.against + _TIE:
+                return unmoved if start in region or unmoved.hit > unmoved.unmapped else None
+        return fit
 
     def _reach(self, pose: Planar) -> Planar:
         cells = self._field.to_grid(pose)
