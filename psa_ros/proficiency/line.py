@@ -1,4 +1,4 @@
-"""``modes`` and ``mixture_information`` for one axis, where floats make them several times faster."""
+"""``modes`` and ``mixture_information`` for one axis, where plain floats are much faster."""
 
 import math
 
