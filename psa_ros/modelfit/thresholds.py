@@ -60,8 +60,12 @@ def _limits(cells: Cells, share: Array, level: float) -> Array:
     q /= half
     limit = 2 * half * (q - 1 - np.log(q))
     limit[BIAS] = cells.dim * q[BIAS]
-    pairs = half[CORRELATION]
-    limit[CORRELATION] = -2 * pairs * np.log(special.betaincinv(pairs, 0.5, p[CORRELATION]))
+    # Older scipy's betaincinv fails far in the tail, which is near enough exp(−ND) to iterate on.
+    pairs, wanted = half[CORRELATION], p[CORRELATION]
+    limit[CORRELATION] = -2 * np.log(wanted)
+    for _ in range(8):
+        tail = special.betainc(pairs, 0.5, np.exp(-limit[CORRELATION] / (2 * pairs)))
+        limit[CORRELATION] += 2 * np.log(tail / wanted)
     return np.where(used, limit, np.inf)
 
 
