@@ -74,6 +74,7 @@ def played(network, bag, *options):
     until(lambda: [messages() for messages in heard.values()] and not play.alive, patience=60)
     assert play.finish() == 0
     assert "Traceback" not in monitor.output
+    assert "imu: has no static transform" not in monitor.output
     for name, messages in heard.items():
         for score in "proficiency", "kl_divergence":
             values = {getattr(message, score) for message in messages() if message.valid}

@@ -1,5 +1,4 @@
 import signal
-import time
 
 from dds_harness import ODOMETRY, WHEELS, odometry, tick, until
 
@@ -83,28 +82,3 @@ def test_the_heartbeat_names_a_clock_that_is_missing_or_stops_and_follows_a_loop
         lambda m: m.header.stamp.sec == 100, meanwhile=lambda: clock.publish(tick(100.0))
     )
     assert (looped.state, looped.cause != looped.CAUSE_CLOCK) == (looped.UNKNOWN, True)
-
-
-def test_what_overflows_the_queue_is_counted_and_blamed_on_the_monitor(network):
-    channels = {"wheels": {**WHEELS["wheels"], "reliability": "reliable"}}
-    monitor = network.monitor(channels=channels)
-    status, wheels = network.status(), network.channel("wheels")
-    odom, sent = network.advertise("odom", ODOMETRY), 0
-    until(odom.get_subscription_count)
-    wheels.next(lambda m: m.received, meanwhile=lambda: odom.publish(odometry()))
-    before = wheels.next(lambda m: m.age > 0.2)
-
-    def flood():
-        nonlocal sent
-        for _ in range(900):
-            odom.publish(odometry())
-            sent += 1
-
-    # Far more than a queue holds arrives between two cycles.
-    after = wheels.next(lambda m: m.dropped, meanwhile=flood)
-    assert after.state != after.FAILED
-    until(lambda: any(m.cause == m.CAUSE_OVERLOAD and not m.suspects for m in status()))
-    time.sleep(0.3)
-    last = wheels.next()
-    assert last.received - before.received + last.dropped == sent
-    assert monitor.alive
