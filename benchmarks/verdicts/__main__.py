@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.verdicts.runs import DATA, ROBOTS
 from benchmarks.verdicts.scenarios import FAULTS
 
-PARTS = ("healthy", "real", "estimators", "injected", "simulated")
+PARTS = ("healthy", "real", "estimators", "injected", "peers", "simulated")
 
 
 def main() -> None:

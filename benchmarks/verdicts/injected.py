@@ -98,7 +98,7 @@ def main(options: Namespace) -> None:
                     lines.extend(f"{name}, {o.trial}: {text}" for o in some for text in _wrongs(o))
         for fault, meaning in FAULTS.items():
             if some := [outcome for outcome in everything if outcome.trial.name == fault]:
-                yield ["**all**", f"{fault}: {meaning}", *_cells(some)]
+                yield ["**all**", meaning, *_cells(some)]
 
     header = "Run", "Fault", "Deadline, s", "Not OK at onset", "Caught", "Median delay, s"
     table([*header, "Innocent FAILED", "Recovered", "Median recovery, s", "Goal met"], rows())

@@ -87,17 +87,20 @@ class Run:
     def duration(self) -> float:
         return self.events[-1][0] - self.start
 
+    def measure(self, events: Iterable[Event]) -> Iterable[tuple[float, str, Measurement]]:
+        """Yield the time, channel and measurement of each of this robot's messages."""
+        return ((time - self.start, *rest) for time, *rest in Reader(self.config).read(events))
+
     @cached_property
     def measurements(self) -> list[tuple[float, str, Measurement]]:
-        read = Reader(self.config).read(self.events)
-        return [(time - self.start, name, measurement) for time, name, measurement in read]
+        return list(self.measure(self.events))
 
     def series(self, channel: str, *axes: str) -> np.ndarray:
         """Return rows: the times of a channel's measurements, then each axis."""
         rows = [
             (time, *(m.values[axis] for axis in axes))
             for time, name, m in self.measurements
-            if name == channel
+            if name == channel and all(axis in m.values for axis in axes)
         ]
         return np.array(rows).T
 
