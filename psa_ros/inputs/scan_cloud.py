@@ -12,7 +12,7 @@ from psa_ros.monitor.scan.grid import Floats
 from psa_ros.monitor.scan.observation import Cloud
 
 MAX_PARTICLES = 1_000_000
-_USED = 2000
+_USED = 500
 _ENCAPSULATION = 4
 
 
@@ -50,7 +50,7 @@ CLOUD_DECODERS = {
 
 
 def to_cloud(particles: Particles) -> Cloud:
-    """Some thousand of the usable particles. Raise ValueError, with a phrase, if none will do."""
+    """Some hundreds of the usable particles. Raise ValueError, with a phrase, if none will do."""
     count = len(particles.table)
     if count > MAX_PARTICLES:
         raise ValueError(f"has {count} particles, past the limit of {MAX_PARTICLES}")

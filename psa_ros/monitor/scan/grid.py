@@ -78,7 +78,8 @@ class SurfaceField:
 
     def rows(self, y: Floats) -> NDArray[np.intp]:
         """The part of a cell's index that comes from y."""
-        return _clipped(y, self._rows) * self._columns
+        index: NDArray[np.intp] = _clipped(y, self._rows) * self._columns
+        return index
 
     def columns(self, x: Floats) -> NDArray[np.intp]:
         """The part of a cell's index that comes from x."""

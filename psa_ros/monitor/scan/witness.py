@@ -125,7 +125,9 @@ class Witness:
             self._proof = 0.0
         fits = [fit for fit in (followed, rival) if fit]
         settled = self._proven and not snapped
-        if not (settled and followed and followed.against < self._usual + _CLEAN):
+        as_usual = settled and followed and followed.against < self._usual + _CLEAN
+        resting = self.lost and self._scans % 3 and followed and followed.pose in region
+        if not (as_usual or resting):
             start = self._near.best(views[0], region.centre, region)[0]
             fits.append(self._refine(views, start, region))
         if not (settled and self._scans % 4) and min(f.unexplained for f in fits) > _CLEAN:
@@ -189,7 +191,7 @@ class Witness:
             return -math.inf
         own = inside.against - _PROVEN_LEAD if self._proven else inside.unexplained - _NEW_LEAD
         lead = own - 1.5 * outside.unexplained
-        if lead > 0.0:
+        if lead > 0.0 and not (self.lost and self.rival):
             hidden = hidden_hits(self._field, outside) - hidden_hits(self._field, inside)
             lead -= 1.5 * max(hidden, 0.0)
         # Where a corridor hides the difference, the rival that won has not been beaten.
