@@ -21,4 +21,12 @@ macro(generate_interfaces)
     endforeach()
     set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${present}")
   endforeach()
+
+  # Jazzy exports numpy's headers, and CMake refuses those of an environment in the checkout.
+  set(target ${PROJECT_NAME}__rosidl_generator_py)
+  if(TARGET ${target})
+    get_property(named TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+    list(FILTER named EXCLUDE REGEX "/site-packages/numpy/")
+    set_property(TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${named})
+  endif()
 endmacro()
