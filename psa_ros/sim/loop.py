@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 from psa_ros.inputs.intake import Intake
 from psa_ros.monitor.config.reactions import ReactionConfig
-from psa_ros.monitor.reactions.commands import CANCEL_GOAL, Call, Commands, Seed
+from psa_ros.monitor.reactions.commands import Commands
 from psa_ros.monitor.reactions.engine import ReactingEngine
 from psa_ros.monitor.reactions.speed import SpeedArbiter
 from psa_ros.monitor.report import Report
-from psa_ros.sim.localizers import Amcl
 from psa_ros.sim.navigation import STOP, Mux
 from psa_ros.sim.rovers import Rover
 
@@ -22,7 +21,7 @@ class Loop:
         self.engine = ReactingEngine(config)
         self._intake = Intake(config, self.engine)
         self._topics = {"/" + each.topic.lstrip("/"): each for each in self._intake.subscriptions}
-        self._arbiter = SpeedArbiter()
+        self._arbiter, self._services = SpeedArbiter(), rover.services()
         self.commands = Commands()
         if any(each.type == "stop" and not each.dry_run for each in reactions.values()):
             rover.mux = Mux()
@@ -53,21 +52,7 @@ class Loop:
         if commands.halts:
             rover.mux.command(now, STOP, (0.0, 0.0))
         for call in commands.calls:
-            call.sent = call.answered = self._serve(call)
-            call.stuck = not call.answered
-
-    def _serve(self, call: Call) -> bool:
-        name, amcl = call.service.name, self.rover.localizer
-        if call.service.type == CANCEL_GOAL:
-            self.rover.navigator.cancel(name.split("/")[0])
-        elif not isinstance(amcl, Amcl):
-            return False
-        elif isinstance(seed := call.argument, Seed):
-            amcl.reseed((seed.pose.x, seed.pose.y, seed.pose.yaw), seed.position, seed.heading)
-        elif name == "reinitialize_global_localization":
-            amcl.scatter()
-        elif name == "request_nomotion_update":
-            amcl.force_update()
-        else:
-            return False
-        return True
+            if serve := self._services.get(call.service):
+                serve(*([] if call.argument is None else [call.argument]))
+            call.sent = call.answered = serve is not None
+            call.stuck = serve is None

@@ -14,7 +14,7 @@ from psa_ros.sim.robot import Vehicle
 Velocity = tuple[float, float]
 """A speed and a yaw rate."""
 
-NAVIGATION, LOCK, STOP, TELEOP = 10, 50, 60, 100
+NAVIGATION, LOCK, STOP, TELEOP = 10, 50, 50, 100
 """The priorities in twist_mux."""
 _TIMEOUT = 0.5
 _CLEARANCE, _LOOKAHEAD = 0.22, 0.7

@@ -2,21 +2,22 @@
 
 import cmath
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from random import Random
-from typing import Any
 
 import numpy as np
 
 from psa_ros.monitor.config.channel import ChannelConfig
 from psa_ros.monitor.config.reactions import ReactionConfig
 from psa_ros.monitor.config.schema import Config
+from psa_ros.monitor.reactions.commands import RESEED, SCATTER, UPDATE, Service
 from psa_ros.monitor.scan.grid import Floats
 from psa_ros.monitor.scan.planar import Planar
+from psa_ros.sim.estimators import Amcl, Ekf
 from psa_ros.sim.faults import Fault
 from psa_ros.sim.laser import Laser, building, map_message
-from psa_ros.sim.localizers import Amcl, Ekf
 from psa_ros.sim.messages import Event
 from psa_ros.sim.navigation import NAVIGATION, Mux, Navigator
 from psa_ros.sim.robot import FIELD, INDOOR
@@ -27,6 +28,7 @@ START = 1_700_000_000.0
 BOOT = 5.0
 """Seconds before the route is given."""
 _SCAN_TICKS = 2
+_ACTIONS = "follow_waypoints", "navigate_through_poses", "navigate_to_pose"
 
 
 class Rover(Simulator):
@@ -35,6 +37,8 @@ class Rover(Simulator):
     navigator: Navigator
     localizer: Ekf | Amcl
     mux: Mux
+    gated = False
+    """Whether the localizer takes its fixes from a gate, through ``localizer.hear``."""
     _obstacles: Floats | None = None
 
     @property
@@ -54,13 +58,19 @@ class Rover(Simulator):
     def _sense(self, events: list[Event]) -> list[Event]:
         raise NotImplementedError
 
+    def services(self) -> dict[Service, Callable[..., None]]:
+        """What it serves. ``set_initial_pose`` takes a ``Seed``, and the others nothing."""
+        return {
+            Service.cancel(action): partial(self.navigator.cancel, action) for action in _ACTIONS
+        }
+
     def watched(self, reactions: Mapping[str, ReactionConfig]) -> Config:
         """A configuration that watches this robot."""
         return self.config(reactions=reactions)
 
 
 class FieldRover(Rover):
-    """Laps a field on wheels, a gyro and GNSS. With ``gated``, its owner hands it the fixes."""
+    """Laps a field on wheels, a gyro and GNSS."""
 
     localizer: Ekf
 
@@ -78,12 +88,12 @@ class FieldRover(Rover):
         route = [cmath.rect(random.uniform(15, 35), math.tau * n / 7) for n in range(7)]
         self.navigator, self.mux = Navigator(FIELD, route, reach=1.0), Mux(0.0)
         self.localizer = Ekf(self.truth[1:4], gnss.origin)
-        self._withheld = gnss.topic if gated else ""
+        self.gated, self._gnss = gated, gnss.topic
 
     def _sense(self, events: list[Event]) -> list[Event]:
         self.localizer.advance(TICK)
         for _, topic, message in events:
-            if topic != self._withheld:
+            if not (self.gated and topic == self._gnss):
                 self.localizer.hear(message)
         return events
 
@@ -110,6 +120,11 @@ class OfficeRover(Rover):
         """Put the robot down elsewhere, unnoticed by its wheels and its gyro."""
         self._state = self._state._replace(x=pose[0], y=pose[1], yaw=pose[2])
 
+    def services(self) -> dict[Service, Callable[..., None]]:
+        amcl = self.localizer
+        own = {RESEED: amcl.reseed, SCATTER: amcl.scatter, UPDATE: amcl.force_update}
+        return {**super().services(), **own}
+
     def watched(self, reactions: Mapping[str, ReactionConfig]) -> Config:
         config = super().watched(reactions)
         pose = "geometry_msgs/msg/PoseWithCovarianceStamped"
@@ -130,7 +145,7 @@ class OfficeRover(Rover):
             seen = np.isfinite(ranges)
             self._obstacles = self._directions[seen] * ranges[seen, None]
             events.append((now, "/scan", self._laser.message(now, ranges, BASE)))
-            pose: Any = self.localizer.scan(now, self._obstacles)
+            pose = self.localizer.scan(now, self._obstacles)
             if pose:
                 events.append((now, "/amcl_pose", pose))
         return events

@@ -5,10 +5,6 @@ from dataclasses import dataclass, field
 from psa_ros.monitor.config.reactions import ReactionConfig
 from psa_ros.monitor.report import Pose
 
-EMPTY = "std_srvs/srv/Empty"
-CANCEL_GOAL = "action_msgs/srv/CancelGoal"
-SET_INITIAL_POSE = "nav2_msgs/srv/SetInitialPose"
-
 
 @dataclass(frozen=True, slots=True)
 class Service:
@@ -16,6 +12,20 @@ class Service:
 
     name: str
     type: str
+
+    @staticmethod
+    def cancel(action: str) -> "Service":
+        """The service that cancels an action's goals. Its default request means all of them."""
+        return Service(f"{action}/_action/cancel_goal", "action_msgs/srv/CancelGoal")
+
+    def under(self, namespace: str) -> "Service":
+        """The same service in another namespace, if one is given."""
+        return Service(f"{namespace.rstrip('/')}/{self.name}", self.type) if namespace else self
+
+
+RESEED = Service("set_initial_pose", "nav2_msgs/srv/SetInitialPose")
+SCATTER = Service("reinitialize_global_localization", "std_srvs/srv/Empty")
+UPDATE = Service("request_nomotion_update", "std_srvs/srv/Empty")
 
 
 @dataclass(frozen=True, slots=True)

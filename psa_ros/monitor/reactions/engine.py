@@ -60,7 +60,11 @@ class ReactingEngine(Engine):
         """Queue the message just fed at its gates. One that was refused is never judged."""
         added, refused, self._added, self._refused = self._added, self._refused, None, False
         for name, gate in self._gates.items():
-            if gate.channel == channel and (gate.dry_run or not refused):
+            if gate.channel != channel:
+                continue
+            if gate.dry_run:
+                self._relays[name].waiting.append((None, -math.inf, message))
+            elif not refused:
                 self._relays[name].waiting.append((added, received, message))
 
     def react(self, report: Report) -> tuple[Commands, dict[str, list[object]]]:

@@ -12,6 +12,8 @@ NEW_EPISODE = 120.0
 """Seconds of driving after a release from which a fault is a new one, and not the old one back."""
 _RELAPSE = 30.0
 _SHORTEST_SETTLING = 1.0
+_LONGEST_CYCLE = 1.0
+"""A longer gap between two reports is a stall, and no evidence."""
 
 DELIVERY = frozenset((Cause.SILENT, Cause.INVALID, Cause.CLOCK, Cause.OVERLOAD, Cause.UNCHECKED))
 """Causes that say that data is lacking, and nothing of where the robot is."""
@@ -64,6 +66,7 @@ class Latch:
         if verdict.state is State.UNKNOWN:
             self.unsure, self._good, self._good_drive = True, 0.0, 0.0
             return
+        elapsed = min(elapsed, _LONGEST_CYCLE)
         driving = elapsed if report.moving else 0.0
         self._good += elapsed
         self._good_drive += driving
@@ -71,12 +74,11 @@ class Latch:
         self.unsure = self.unsure and not settled
         if not self.held:
             self.driven += driving
-        elif self.needs_motion and self._good_drive < PROOF_DRIVE:
             return
         # On the way to OK the engine has had its own probation.
-        elif may_open and not self.forgotten and not self.unsure:
-            if settled or verdict.state is State.OK:
-                self._open()
+        good = (settled or verdict.state is State.OK) and not (self.unsure or self.forgotten)
+        if may_open and good and (self._good_drive >= PROOF_DRIVE or not self.needs_motion):
+            self._open()
 
     def _sets_off(self, verdict: Report | ChannelReport, report: Report) -> bool:
         # One of two that disagree is DEGRADED at worst, however far apart they are.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from psa_ros.monitor.config.reactions import ReactionConfig
 from psa_ros.monitor.config.schema import Config
-from psa_ros.monitor.reactions.commands import CANCEL_GOAL, Call, Commands, Service
+from psa_ros.monitor.reactions.commands import Call, Commands, Service
 from psa_ros.monitor.reactions.latch import Latch
 from psa_ros.monitor.report import Report
 from psa_ros.monitor.scan.planar import Planar
@@ -98,9 +98,7 @@ class Cancel(Reaction):
 
     def __init__(self, name: str, config: Config) -> None:
         super().__init__(name, config)
-        self.services = tuple(
-            Service(f"{action}/_action/cancel_goal", CANCEL_GOAL) for action in self.config.actions
-        )
+        self.services = tuple(map(Service.cancel, self.config.actions))
         self._calls: list[Call] = []
 
     def _act(self, moment: Moment, commands: Commands, *, changed: bool) -> None:

@@ -4,14 +4,7 @@ import math
 from collections import deque
 
 from psa_ros.monitor.config.schema import Config
-from psa_ros.monitor.reactions.commands import (
-    EMPTY,
-    SET_INITIAL_POSE,
-    Call,
-    Commands,
-    Seed,
-    Service,
-)
+from psa_ros.monitor.reactions.commands import RESEED, SCATTER, UPDATE, Call, Commands, Seed
 from psa_ros.monitor.reactions.latch import DELIVERY, NEW_EPISODE
 from psa_ros.monitor.reactions.reaction import Moment, Reaction
 from psa_ros.monitor.report import Pose, State
@@ -32,11 +25,9 @@ class Relocalize(Reaction):
 
     def __init__(self, name: str, config: Config) -> None:
         super().__init__(name, config)
-        space = self.config.localizer_namespace
-        prefix = space.rstrip("/") + "/" if space else ""
-        self._reseed = Service(f"{prefix}set_initial_pose", SET_INITIAL_POSE)
-        self._scatter = Service(f"{prefix}reinitialize_global_localization", EMPTY)
-        self._update = Service(f"{prefix}request_nomotion_update", EMPTY)
+        self._reseed, self._scatter, self._update = (
+            service.under(self.config.localizer_namespace) for service in (RESEED, SCATTER, UPDATE)
+        )
         used = {self._reseed: self.config.attempts, self._scatter: self.config.global_attempts}
         self.services = (*(service for service, count in used.items() if count), self._update)
         self._tolerance = config.tolerance.position

@@ -8,6 +8,8 @@ import numpy as np
 import pymap3d
 from scipy import ndimage
 
+from psa_ros.monitor.reactions.commands import Seed
+from psa_ros.monitor.report import Pose
 from psa_ros.monitor.scan.grid import OCCUPIED_FROM, Floats, OccupancyMap
 from psa_ros.monitor.scan.planar import Planar, between, compose, wrap
 from psa_ros.sim import messages as msg
@@ -73,7 +75,7 @@ class Amcl:
         self._field = (0.5 * np.exp(-0.5 * (distance / _SIGMA_HIT) ** 2) + 0.04) ** 3
         self._odometry = self._updated_at = (0.0, 0.0, 0.0)
         self._estimate = pose
-        self.reseed(pose, 0.1, 0.05)
+        self.reseed(Seed(Pose(grid.frame, *pose), 0.1, 0.05))
 
     @property
     def pose(self) -> Planar:
@@ -85,9 +87,13 @@ class Amcl:
         place, turn = message.pose.pose.position, message.pose.pose.orientation
         self._odometry = place.x, place.y, 2.0 * math.atan2(turn.z, turn.w)
 
-    def reseed(self, pose: Planar, position: float, heading: float) -> None:
-        """``set_initial_pose``, with standard deviations."""
-        x, y, yaw = self._rng.normal(pose, (position, position, heading), (_PARTICLES, 3)).T
+    def reseed(self, seed: Seed) -> None:
+        """``set_initial_pose``, which ignores a pose in another frame."""
+        if seed.pose.frame != self._grid.frame:
+            return
+        pose = seed.pose.x, seed.pose.y, seed.pose.yaw
+        deviations = seed.position, seed.position, seed.heading
+        x, y, yaw = self._rng.normal(pose, deviations, (_PARTICLES, 3)).T
         self._start(x + 1j * y, yaw)
         self._estimate = pose
 

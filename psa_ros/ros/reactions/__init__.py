@@ -1,0 +1,1 @@
+"""Carries the policy's commands out over topics and services. Nothing here blocks."""
