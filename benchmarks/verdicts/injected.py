@@ -1,4 +1,4 @@
-"""Injected faults: at least 95% caught in time, no innocent sensor FAILED, and recovery.
+"""Injected faults: 95% caught in time, 95% OK again within a minute, no innocent sensor FAILED.
 
 Caught means that the faulty channel and the robot are both DEGRADED or worse by the deadline.
 A trial counts only if both were OK at the onset.
@@ -117,15 +117,17 @@ def _cells(drawn: list[Outcome]) -> list[object]:
     caught = sum(outcome.caught for outcome in counted)
     innocent = sum(bool(outcome.innocent) for outcome in counted)
     recoveries = [outcome.recovery for outcome in counted if outcome.recovery is not None]
+    recovered = sum(map(math.isfinite, recoveries))
+    enough = caught >= GOAL * len(counted) and recovered >= GOAL * len(recoveries)
     return [
         deadline,
         len(drawn) - len(counted),
         f"{caught}/{len(counted)}",
         _median([outcome.delay for outcome in counted]),
         innocent,
-        f"{sum(map(math.isfinite, recoveries))}/{len(recoveries)}",
+        f"{recovered}/{len(recoveries)}",
         _median(recoveries),
-        met(bool(counted) and caught >= GOAL * len(counted) and not innocent),
+        met(bool(counted) and enough and not innocent),
     ]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.verdicts.output import chosen, details, met, table
 from benchmarks.verdicts.runs import load
 from benchmarks.verdicts.scenarios import silence_deadline
-from benchmarks.verdicts.timeline import Timeline
+from benchmarks.verdicts.timeline import QUIET, Timeline
 from psa_ros.monitor.report import State
 
 JUMPS = {241.9: 5, 452.7: 6, 836.5: 8, 1223.3: 135, 1299.6: 10, 1311.6: 5}
@@ -39,10 +39,16 @@ def _judge(name: str, options: Namespace) -> None:
     (fixes,) = run.series(gps)
     deadline = silence_deadline(run, gps)
     outages = [(t, gap) for t, gap in zip(fixes, np.diff(fixes), strict=False) if gap > deadline]
-    # A fix ends an alarm no sooner than the next cycle, so the start of an outage proves nothing.
     missed = [(t, gap) for t, gap in outages if not flagged(t + deadline - 0.1, t + deadline)]
     result = f"{len(outages) - len(missed)} of {len(outages)} flagged by then"
     rows.append([f"GPS outages over {deadline:.1f} s", result, met(not missed)])
+
+    # A channel that is always in alarm would flag everything above.
+    calm = np.ones(len(timeline.times), dtype=bool)
+    for time, length in [*outages, *((time, 0.0) for time in JUMPS)]:
+        calm &= (timeline.times < time) | (timeline.times > time + length + QUIET)
+    share = np.mean(timeline.states[gps][calm] > State.OK)
+    rows.append([f"GPS in alarm over {QUIET:g} s after any of these", f"{share:.1%}", ""])
 
     failures = timeline.alarms(State.FAILED, [wheels])
     rows.append(["Wheels FAILED", f"{failures} times", met(not failures)])

@@ -76,11 +76,11 @@ def draw(run: Run, options: Namespace) -> list[Trial]:
 
 def silence_deadline(run: Run, channel: str) -> float:
     """Return 1.5 s or, for a slow or irregular sensor, three of its usual gaps."""
-    return max(1.5, 3 * _usual_gap(run, channel))
+    return max(1.5, 3 * _gap(run, channel, 95))
 
 
-def _usual_gap(run: Run, channel: str) -> float:
-    return float(np.percentile(np.diff(run.series(channel)[0]), 95))
+def _gap(run: Run, channel: str, percentile: float) -> float:
+    return float(np.percentile(np.diff(run.series(channel)[0]), percentile))
 
 
 def _cases(run: Run, name: str) -> Iterator[tuple[str, str, float, float, np.ndarray | bool]]:
@@ -97,7 +97,7 @@ def _cases(run: Run, name: str) -> Iterator[tuple[str, str, float, float, np.nda
             yield channel, "dropout", 0.0, silence_deadline(run, channel), True
     for channel in run.giving("x"):
         if name == "step":
-            yield channel, "jump", run.step, max(1.0, 3 * _usual_gap(run, channel)), True
+            yield channel, "jump", run.step, max(1.0, 3 * _gap(run, channel, 50)), True
         elif name == "frozen":
             yield channel, "freeze", 0.0, 3.0, reach(3.0) >= visible
         elif name == "drift":
