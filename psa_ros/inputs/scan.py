@@ -32,6 +32,10 @@ class ScanInput(Converter):
         self._geometry: tuple[object, ...] = ()
         self._bearings: Floats = np.empty(0)
         self._levels: Floats = np.empty(0)
+        localizer = self.config.channels.get(settings.localizer)
+        if settings.localizer and (localizer is None or localizer.role != "estimator"):
+            key = f"channels.{name}.scan.localizer"
+            raise UserError(f"{key}: {settings.localizer} is no channel with role: estimator")
         if settings.map_file:
             try:
                 self._use(load_map(settings.map_file, settings.map_frame))

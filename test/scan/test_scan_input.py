@@ -202,3 +202,9 @@ def test_expected_information_follows_the_walls_in_sight(corridor):
     assert middle[1, 1] == pytest.approx(96 / 0.05**2, rel=0.1)
     assert middle[0, 0] < 1e-3 * middle[1, 1] < 0.1 * end[0, 0]
     assert not expected_information(field, (0.0, 50.0, 0.0)).any()
+
+
+def test_a_misspelt_localizer_is_a_users_mistake(office):
+    events = office.events(office.tour[:2])
+    with pytest.raises(UserError, match="localizer: acml is no channel"):
+        office.watch(events, office.config(events, localizer="acml"))
