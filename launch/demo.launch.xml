@@ -21,7 +21,7 @@
   <set_remap from="/tf_static" to="tf_static"/>
   <include file="$(find-pkg-share psa_ros)/launch/monitor.launch.xml"/>
 
-  <executable name="robot" output="screen" on_exit="shutdown"
+  <executable name="robot" output="screen"
               cmd="python3 -m psa_ros.ros.demo /$(var namespace) $(var duration)"/>
 
   <!-- rqt_plot looks for its topics only once, so they must exist by then. -->

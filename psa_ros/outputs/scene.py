@@ -23,17 +23,22 @@ WHITE: Colour = (1.0, 1.0, 1.0, 1.0)
 _FITS = {1: COLOURS[State.OK], 0: COLOURS[State.UNKNOWN], -1: COLOURS[State.FAILED]}
 _TEXT = "TEXT_VIEW_FACING"
 _LINE = (0.04, 0.0, 0.0)
+_LABEL = (0.0, 0.0, 0.4)
 _CIRCLE = [cmath.rect(1.0, math.tau * step / 32) for step in range(33)]
 
 SIGMAS = 3.0
 """The size of a predicted region, in standard deviations."""
 _DIAL = 0.35
 """A dial's radius in metres, which stands for ``SIGMAS``."""
+_RING = 2.0
+"""Metres from the robot to its dials."""
 _OFF_SCALE = 1.6
 _FARTHEST = 1e4
 """rviz keeps 32-bit floats, and rejects a marker that overflows them."""
 _TRAIL_POINTS = 400
 _TRAIL_STEP = 0.25
+_PARKED_STEP = 2.0
+"""The scatter of a parked robot's fixes must not use up the trail."""
 
 
 @dataclass(slots=True)
@@ -73,7 +78,8 @@ class Scene:
             here = complex(pose.x, pose.y)
             if self._trail:
                 frame, last, state = self._trail[-1]
-                if state is report.state and frame == pose.frame and abs(here - last) < _TRAIL_STEP:
+                step = _TRAIL_STEP if report.moving else _PARKED_STEP
+                if state is report.state and frame == pose.frame and abs(here - last) < step:
                     return
             self._trail.append((pose.frame, here, report.state))
 
@@ -85,7 +91,7 @@ class Scene:
         text = _caption(report.state.name, report.cause)
         yield Shape("state", _TEXT, base, WHITE, (0.0, 0.0, 0.5), 0j, 1.5, text=text)
         count = len(report.channels)
-        radius = max(2.0, 0.3 * count)
+        radius = max(_RING, 0.3 * count)
         for index, channel in enumerate(report.channels):
             # None lies straight behind the robot, on its trail.
             place = -cmath.rect(radius, -math.tau * (index + 0.5) / count)
@@ -128,7 +134,7 @@ def _dial(channel: ChannelReport, frame: str, at: complex, yaw: float) -> Iterat
     size = (2.0 * _DIAL, 2.0 * _DIAL, 0.02)
     yield Shape(group, "CYLINDER", frame, _faint(colour, 0.6), size, at, 0.05)
     outside, text = at * (1.0 + 3.2 * _DIAL / abs(at)), _caption(channel.name, channel.cause)
-    yield Shape(group, _TEXT, frame, colour, (0.0, 0.0, 0.4), outside, 0.1, text=text)
+    yield Shape(group, _TEXT, frame, colour, _LABEL, outside, 0.1, text=text)
     if scores:
         pairs = zip(scores.innovation, scores.spread, strict=True)
         errors = [error / max(spread, 1e-12) / SIGMAS for error, spread in pairs]
@@ -148,6 +154,9 @@ def _region(channel: ChannelReport, scores: Scores, frame: str, at: complex) -> 
     yield Shape(group, "SPHERE", frame, WHITE, (0.2, 0.2, 0.2), at + error, 0.1)
     if abs(error) > 0.1:
         yield Shape(group, "LINE_STRIP", frame, colour, _LINE, at, 0.1, points=(0j, error))
+    if abs(error) > _RING:
+        beyond = at + error * (1.0 + 0.7 / abs(error))
+        yield Shape(group, _TEXT, frame, colour, _LABEL, beyond, 0.1, text=channel.name)
 
 
 def _ellipse(scores: Scores) -> tuple[float, float, float]:

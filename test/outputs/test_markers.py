@@ -31,7 +31,7 @@ def channel(name="gps", state=State.OK, **fields):
 
 
 def report(*channels, state=State.OK, cause=Cause.NONE, pose=None, stamp=100.0):
-    return Report(stamp, state, cause, "", channels, pose=pose)
+    return Report(stamp, state, cause, "", channels, pose=pose, moving=True)
 
 
 def paint(*reports, **config):
@@ -90,6 +90,7 @@ def test_a_position_shows_its_three_sigma_ellipse_and_its_fix_to_scale():
     assert outline.header.frame_id == "map"
     assert points(line) == pytest.approx([10 + 20j, 35 + 17j])
     assert place(pick(markers, "positions/gps", Marker.SPHERE)[0]) == pytest.approx(35 + 17j)
+    assert pick(markers, "positions/gps", Marker.TEXT_VIEW_FACING)[0].text == "gps"
 
 
 def test_a_world_with_no_frame_is_drawn_as_the_robot_sees_it():
@@ -137,7 +138,8 @@ def test_a_fault_of_one_cycle_stays_on_the_trail():
 
 def test_the_trail_is_bounded_and_outlasts_a_long_stop():
     moving = drive(3000)
-    drawn = points(trail(*moving, *moving[-1:] * 3000))
+    fixes = (Pose("map", 2999.0, 0.5 * (cycle % 2), 0.0) for cycle in range(3001))
+    drawn = points(trail(*moving, *(replace(report(pose=fix), moving=False) for fix in fixes)))
     assert 100 < len(drawn) < 500
     assert drawn[-2:] == [2998, 2999]
 

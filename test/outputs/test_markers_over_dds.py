@@ -26,7 +26,8 @@ def report(x):
     scores = Scores(("x", "y"), (3, 4), ones, ones, ones, (1, 0, 0, 1), 1.0, 1.0, 0.0, 1.0, 0.0)
     beams = Beams("map", np.ones((2, 2), np.float32), np.ones(2, np.int8))
     channel = ChannelReport("laser", "scan", State.OK, scores=scores, beams=beams)
-    return Report(100.0, State.OK, channel.cause, "", (channel,), pose=Pose("map", x, 0, 0))
+    pose = Pose("map", x, 0, 0)
+    return Report(100.0, State.OK, channel.cause, "", (channel,), pose=pose, moving=True)
 
 
 def test_markers_are_built_only_for_a_listener_who_still_gets_the_whole_trail(monkeypatch):
