@@ -1,0 +1,151 @@
+"""A forecast as sentences and a table."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from psa_ros.monitor.report import State
+from psa_ros.offline.forecast.drive import SIDE_TIME
+from psa_ros.offline.forecast.localizability import UNFIXED, Profile, Survey
+from psa_ros.offline.forecast.plan import Forecast
+from psa_ros.offline.forecast.rehearsal import Loss, Outlook
+from psa_ros.offline.forecast.sources import Level, Output, Scanner
+from psa_ros.offline.wording import amount, counted, length, listing, percent
+from psa_ros.sim.sensors import Beacon, Imu, Positioning, Sensor, Wheels
+
+_HEADS = "channel", "proficiency", "axis", "predicted to", "smallest fault", "while learning"
+_RARE = 0.1
+"""A share of the time below which an alarm on healthy data is chance, and no forecast."""
+
+
+def text(forecast: Forecast) -> list[str]:
+    """Return the lines to print."""
+    said = sentences(forecast)
+    lines = [*said["health"], "", *table(forecast.rehearsal.outlooks)]
+    for title, key in ("If a channel falls silent", "losses"), ("On the map", "map"):
+        lines += ["", f"{title}:", *(f"  {line}" for line in said[key])] * bool(said[key])
+    return [*lines, "", "Assumed:", *(f"  {line}" for line in said["assumed"])]
+
+
+def sentences(forecast: Forecast) -> dict[str, list[str]]:
+    """Return every sentence, by its subject."""
+    return {
+        "health": list(_health(forecast)),
+        "losses": [_loss(loss, forecast) for loss in forecast.rehearsal.losses],
+        "map": list(_map(forecast.survey, forecast.profile)) if forecast.survey else [],
+        "assumed": list(_assumed(forecast)),
+    }
+
+
+def table(outlooks: list[Outlook]) -> list[str]:
+    """Return a row for each axis. Position is alike in x and y, but for the way of travel."""
+    rows = [_HEADS]
+    for outlook in outlooks:
+        lead = outlook.name, f"{outlook.proficiency:.3g}"
+        for axis in outlook.axes:
+            steady, early = axis.smallest_fault, axis.smallest_fault_learning
+            faults = (
+                "unchecked" if steady is None else amount(steady, axis.name),
+                "-" if early is None else amount(early, axis.name),
+            )
+            rows.append((*lead, axis.name, amount(axis.bound, axis.name), *faults))
+            lead = "", ""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _health(forecast: Forecast) -> Iterator[str]:
+    rehearsal = forecast.rehearsal
+    outlooks, verdict = rehearsal.outlooks, f"With all well the robot is {rehearsal.state.name}"
+    yield f"{verdict}." if rehearsal.state is State.OK else f"{verdict}. {rehearsal.message}"
+    if learning := [outlook.name for outlook in outlooks if outlook.learned_after is None]:
+        yield f"The drive is too short to learn {listing(learning)}; raise --duration."
+    elif learned := max((outlook.learned_after or 0.0 for outlook in outlooks), default=0.0):
+        yield f"Learning ends after {length(learned)}."
+    for outlook in outlooks:
+        if outlook.troubled > _RARE:
+            yield f"{outlook.name} {outlook.trouble} for {percent(outlook.troubled)} of the time."
+    scored = {outlook.name for outlook in outlooks}
+    if unscored := [name for name in forecast.plan.config.channels if name not in scored]:
+        yield f"Nothing scores {listing(unscored)}."
+
+
+def _loss(loss: Loss, forecast: Forecast) -> str:
+    lead, holds = f"Without {loss.channel}", loss.holds
+    if holds == math.inf:
+        blind = (
+            f", but {listing(loss.unchecked)} can no longer be checked" if loss.unchecked else ""
+        )
+        return f"{lead} the robot is not FAILED within {length(forecast.plan.horizon)}{blind}."
+    if not loss.drifts:
+        return f"{lead} the robot is FAILED after {length(holds)}: {loss.reason}."
+    least, most = min(loss.failed_after), min(max(loss.failed_after), forecast.plan.horizon)
+    runs = f" ({length(least)} to {length(most)} in these runs)" * (least < most)
+    tolerance = forecast.plan.config.tolerance.position
+    return (
+        f"{lead} the pose stays within {tolerance:g} m for {length(holds)}{runs}, then the robot is"
+        " FAILED. That is the monitor's own bound, on the error beyond the sensor's usual scatter."
+    )
+
+
+def _map(survey: Survey, profile: Profile | None) -> Iterator[str]:
+    known = survey.known
+    if (fixed := known[known < UNFIXED]).size:
+        share, usual = percent(fixed.size / known.size), amount(float(np.median(fixed)), "x")
+        yield f"A scan fixes the position in {share} of the free space, typically to {usual}."
+    if fixed.size < known.size:
+        share = percent(1.0 - fixed.size / known.size)
+        yield f"In {share} it leaves a direction open, and the robot must rely on odometry."
+    if profile is None:
+        return
+    weak = profile.weakest
+    start, end = (f"({x:.1f}, {y:.1f})" for x, y in (weak.start_at, weak.end_at))
+    where = f"from {weak.start:.1f} to {weak.end:.1f} m along it, {start} to {end}"
+    if weak.start == weak.end:
+        where = f"at {weak.start:.1f} m along it, {start}"
+    how = "not fixed" if weak.deviation >= UNFIXED else f"fixed to {amount(weak.deviation, 'x')}"
+    way = f"{round(math.degrees(weak.direction)) % 180}° from the x axis"
+    yield f"The route is weakest {where}: there the position is {how} in the direction {way}."
+    if profile.off_free_space:
+        yield f"{percent(profile.off_free_space)} of the route is in walls or unmapped space."
+
+
+def _assumed(forecast: Forecast) -> Iterator[str]:
+    plan, speed = forecast.plan, forecast.mission.speed
+    course = {
+        "route": "along the route",
+        "office": "through a furnished office (give --map and --route for your own)",
+        "square": f"round a square of {speed * SIDE_TIME:g} m (--route)",
+    }[forecast.course]
+    drives = f"{counted(plan.runs, 'simulated run')} of {length(forecast.duration)}"
+    still = all(isinstance(sensor, Level | Output) for sensor in forecast.mission.sensors)
+    yield f"{drives}." if still else f"{drives} at {speed:g} m/s (--speed), {course}."
+    for sensor in forecast.mission.sensors:
+        channel, given = plan.config.channels[sensor.name], plan.given
+        origin = "calibrated" if channel.calibration else "not calibrated"
+        if sensor.name in given.noise or sensor.name in given.accuracy:
+            origin = "as given"
+        known = isinstance(sensor, Output | Scanner) or channel.scalar.noise
+        yield f"{sensor.name}: {sensor.rate:g} Hz, {_noise(sensor)}" + f", {origin}" * (not known)
+        if isinstance(sensor, Beacon) and not channel.beacon:
+            yield "  at ({:.0f}, {:.0f}), as the file gives no `beacon`".format(*sensor.position)
+    if forecast.sight or forecast.course == "office":
+        view = f"{math.degrees(plan.field_of_view):g}° (--field-of-view)"
+        yield f"A laser sees {view} and {plan.range_max:g} m (--range), with nobody in the way."
+    yield "Set these with --rate, --noise and --accuracy NAME=VALUE, or run psa calibrate."
+
+
+def _noise(sensor: Sensor) -> str:
+    noise = vars(sensor)["noise"]
+    if isinstance(sensor, Positioning):
+        return f"noise {amount(noise, 'x')}, accuracy {amount(sensor.claimed, 'x')}"
+    if isinstance(sensor, Wheels | Imu):
+        axis = "vx" if isinstance(sensor, Wheels) else "yaw_rate"
+        return f"noise {amount(noise, axis)} and more with speed"
+    if isinstance(sensor, Output):
+        unknown = not all(sensor.model.observes(sensor.name).values())
+        return "drawn from the model" + f" with noise {noise:.2g}" * unknown
+    if isinstance(sensor, Level):
+        return f"a constant with noise {noise:.2g}"
+    return f"noise {amount(noise, 'range')}"
