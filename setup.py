@@ -90,4 +90,6 @@ if WITH_MESSAGES:
         setup_requires=[line for line in lines if not line.startswith("#")],
     )
 else:
-    setup()
+    # `psa replay --mcap` needs the definitions, which CMake would have installed.
+    definitions = [f"msg/{path.name}" for path in sorted(ROOT.glob("msg/*.msg"))]
+    setup(data_files=[("share/psa_ros/msg", definitions)])

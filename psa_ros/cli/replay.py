@@ -33,6 +33,11 @@ _PRINTED_KINDS = 8
     type=click.Choice(list(_GATES), case_sensitive=False),
     help="Exit with 1 if the robot was ever FAILED; or also DEGRADED; or also mostly UNKNOWN.",
 )
+@click.option(
+    "--mcap",
+    is_flag=True,
+    help="Also write replay.mcap: the node's topics and markers, for rviz or Foxglove.",
+)
 @options.jobs
 @options.scheduler
 def command(
@@ -40,6 +45,7 @@ def command(
     config_path: Path | None,
     output: Path,
     fail_on: str | None,
+    mcap: bool,
     jobs: int | None,
     scheduler: str | None,
 ) -> None:
@@ -49,7 +55,7 @@ def command(
     a folder, and index.html ranks them.
     """
     from psa_ros.inputs.parameters import load_config
-    from psa_ros.offline.analysis import FILES, Analysis
+    from psa_ros.offline.analysis import Analysis
     from psa_ros.offline.atomic import protect
     from psa_ros.offline.batch import INDEX_FILES, folder_names, write_index
     from psa_ros.offline.fleet import Failure, map_bags
@@ -58,8 +64,9 @@ def command(
     single = len(bags) == 1
     paths = [Path(os.path.abspath(bag)) for bag in bags]
     names = [""] if single else folder_names(paths)
-    work = [Analysis(p, output.absolute() / n, config) for p, n in zip(paths, names, strict=True)]
-    written = [job.output / name for job in work for name in FILES]
+    folders = [output.absolute() / name for name in names]
+    work = [Analysis(*pair, config, mcap) for pair in zip(paths, folders, strict=True)]
+    written = [file for job in work for file in job.files]
     protect([*bags, config_path], written + [output / name for name in INDEX_FILES if not single])
     with progress(paths[0].name if single else f"{len(bags)} bags") as show:
         if single and not scheduler:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from psa_ros.monitor.scan.grid import OccupancyMap
 from psa_ros.offline.atomic import staged
 from psa_ros.offline.bag_replay import BagReplay
 from psa_ros.offline.bags import Bag, open_bag
+from psa_ros.offline.export import EXPORT_FILE, export
 from psa_ros.offline.history import History
 from psa_ros.offline.pages.report import render
 from psa_ros.offline.replay import absolute
@@ -31,23 +32,34 @@ class Analysis:
     bag: Path
     output: Path
     config: Config | None = None
+    mcap: bool = False
 
     def __str__(self) -> str:
         return str(self.bag)
 
+    @property
+    def files(self) -> list[Path]:
+        """What it writes."""
+        return [self.output / name for name in (*FILES, *[EXPORT_FILE] * self.mcap)]
+
     def run(self, progress: Callable[[float], None] = lambda fraction: None) -> Summary:
-        """Write all of FILES, or none."""
+        """Write all of ``files``, or none."""
         with open_bag(self.bag) as bag:
             replay = BagReplay(bag, self.config)
             history = History(bag.duration, replay.dead_reckoning)
             with staged(self.output) as stage:
                 # A process that is killed cannot tidy up, so the name must not promise too much.
                 growing = stage / "unfinished"
-                with growing.open("w", encoding="utf-8", newline="") as file:
+                with (
+                    growing.open("w", encoding="utf-8", newline="") as file,
+                    export(replay, stage) if self.mcap else nullcontext() as record,
+                ):
                     table = ScoreTable(file)
                     for cycle, (time, report) in enumerate(replay.reports()):
                         table.add(time, report)
                         history.add(time, report)
+                        if record:
+                            record(time, report)
                         if not cycle % 200:
                             progress(time / (bag.duration or 1.0))
                 growing.rename(stage / "proficiency.csv")

@@ -18,7 +18,7 @@ from psa_ros.errors import UserError
 from psa_ros.inputs.intake import LASER_SCAN
 from psa_ros.monitor.report import Report
 from psa_ros.offline.bag_replay import BagReplay
-from psa_ros.offline.injection import _connect as copy_connection
+from psa_ros.offline.injection import copy_connection
 from psa_ros.offline.replay import absolute
 from psa_ros.outputs.markers import Painter
 from psa_ros.outputs.verdicts import PROFICIENCY, STATUS, Verdicts

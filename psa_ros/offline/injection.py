@@ -57,7 +57,7 @@ def copy_with_fault(
         bare = output.suffix == ".mcap"
         folder = stage / (output.stem if bare else output.name)
         with mcap_writer(folder) as writer:
-            connections = {key: _connect(writer, value) for key, value in bag.topics.items()}
+            connections = {key: copy_connection(writer, value) for key, value in bag.topics.items()}
             for time, key, data in inject(source(), [fault], origin=0.0):
                 if key == name and edits and topic.types:
                     data = topic.types.serialize_cdr(data, topic.type)
@@ -71,7 +71,8 @@ def copy_with_fault(
     return hits
 
 
-def _connect(writer: Writer, topic: Topic) -> Connection:
+def copy_connection(writer: Writer, topic: Topic) -> Connection:
+    """Add a recorded topic to a new bag, with its definition and its QoS."""
     definition: dict[str, Any] = {"typestore": topic.types}
     if topic.types is None:
         definition = {"msgdef": topic.definition.data, "rihs01": _NO_HASH}
