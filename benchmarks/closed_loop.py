@@ -7,6 +7,7 @@ import math
 import sys
 from dataclasses import dataclass
 from random import Random
+from statistics import fmean
 
 from psa_ros.monitor.config.reactions import ReactionConfig
 from psa_ros.sim.faults import Fault
@@ -33,6 +34,8 @@ class Run:
     wrong: float = 0.0
     seconds: float = 0.0
     stopped: bool = False
+    early: bool = False
+    """The fault began while the monitor was still learning the sensors."""
 
 
 def spoof_step(seed, random, onset, reacting):
@@ -74,7 +77,7 @@ WAYPOINTS = {healthy_outdoors: 6, healthy_indoors: 12}
 
 
 def drive(scenario, seed, reacting):
-    """Run once. Faults begin 10 to 50 s in, so half of them fall within the time of learning."""
+    """Run once. Faults begin 10 to 50 s in, so most fall within the time of learning."""
     random = Random(f"{seed} {scenario.__name__}")
     onset = random.uniform(10.0, 50.0)
     rover = scenario(seed, random, onset, reacting)
@@ -87,7 +90,9 @@ def drive(scenario, seed, reacting):
             here = complex(rover.truth.x, rover.truth.y)
             there = random.choice([p for p in rover.building.route if abs(p - here) > 2.0])
             rover.carry((there.real, there.imag, random.uniform(-math.pi, math.pi)))
-        tick()
+        report = tick()
+        if reacting and run.seconds <= onset:
+            run.early = report.learning
         step = abs(rover.truth.speed) * TICK
         run.seconds += TICK
         run.driven += step
@@ -96,35 +101,45 @@ def drive(scenario, seed, reacting):
     return run
 
 
-def main(runs="50", *names):
+def main(count="50", *names):
     """Print a table for the faults, and one for healthy runs."""
 
     def pairs(scenarios):
         for scenario in scenarios:
             if not names or scenario.__name__ in names:
-                both = ([drive(scenario, s, on) for s in range(int(runs))] for on in (False, True))
-                yield f"| {scenario.__name__.replace('_', ' ')} | {runs}", *both
+                seeds = range(int(count))
+                both = [(s, drive(scenario, s, False), drive(scenario, s, True)) for s in seeds]
+                yield scenario.__name__.replace("_", " "), both
 
     print("| Fault | Runs | Wrong without, m | Wrong with, m | Ratio | Worst with, m (seed) "
           "| Stopped at the end |\n|---|---|---|---|---|---|---|")  # fmt: skip
-    for row, without, reacting in pairs(FAULTS):
-        before, after = (sum(r.wrong for r in each) / len(each) for each in (without, reacting))
-        worst, seed = max((run.wrong, seed) for seed, run in enumerate(reacting))
-        print(
-            f"{row} | {before:.1f} | {after:.2f} | {before / after if after else math.inf:.0f} "
-            f"| {worst:.1f} ({seed}) | {sum(run.stopped for run in reacting)} |",
-            flush=True,
-        )
+    for name, runs in pairs(FAULTS):
+        _print_faults(name, runs)
+        for early, label in (True, "begun while learning"), (False, "begun after"):
+            _print_faults(f"... {label}", [run for run in runs if run[2].early == early])
     print("\n| Healthy | Runs | Time without, s | Time with, s | Worst delay, s (seed) "
           "| Runs over 1 s longer |\n|---|---|---|---|---|---|")  # fmt: skip
-    for row, without, reacting in pairs(WAYPOINTS):
-        before, after = (sum(r.seconds for r in each) / len(each) for each in (without, reacting))
-        delays = [b.seconds - a.seconds for a, b in zip(without, reacting, strict=True)]
+    for name, runs in pairs(WAYPOINTS):
+        before, after = (fmean(run[column].seconds for run in runs) for column in (1, 2))
+        delays = [(reacting.seconds - alone.seconds, seed) for seed, alone, reacting in runs]
         print(
-            f"{row} | {before:.2f} | {after:.2f} | {max(delays):.2f} ({delays.index(max(delays))}) "
-            f"| {sum(delay > 1.0 for delay in delays)} |",
+            f"| {name} | {len(runs)} | {before:.2f} | {after:.2f} "
+            f"| {max(delays)[0]:.2f} ({max(delays)[1]}) | {sum(d > 1.0 for d, _ in delays)} |",
             flush=True,
         )
+
+
+def _print_faults(name, runs):
+    if not runs:
+        return
+    before, after = (fmean(run[column].wrong for run in runs) for column in (1, 2))
+    worst, seed = max((reacting.wrong, seed) for seed, _, reacting in runs)
+    print(
+        f"| {name} | {len(runs)} | {before:.1f} | {after:.2f} "
+        f"| {before / after if after else math.inf:.1f} | {worst:.1f} ({seed}) "
+        f"| {sum(reacting.stopped for *_, reacting in runs)} |",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":

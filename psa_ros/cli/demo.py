@@ -30,7 +30,7 @@ _OVERTIME = 30.0
     help="Seconds of driving.",
 )
 def command(duration: float) -> None:
-    """Watch the monitor catch faults on a simulated robot. Nothing leaves this host."""
+    """Watch the monitor catch faults and stop a simulated robot. Nothing leaves this host."""
     from psa_ros.ros import demo
     from psa_ros.ros.session import connect, private_network, tool_node
     from psa_ros.ros.watcher import watch
@@ -42,8 +42,17 @@ def command(duration: float) -> None:
     for sensor in demo.SENSORS:
         arguments += ["-p", f"channels.{sensor.name}.topic:={sensor.topic.lstrip('/')}"]
         arguments += ["-p", f"channels.{sensor.name}.type:={sensor.type}"]
-    click.echo(f"A simulated robot drives for {duration:g} s. From its first message:")
-    for story, fault in demo.FAULTS.items():
+    for name, settings in demo.REACTIONS.items():
+        for key, value in settings.items():
+            arguments += ["-p", f"reactions.{name}.{key}:={value}"]
+    click.echo("A simulated robot drives a route on its own estimate, and obeys these reactions:")
+    for name, settings in demo.REACTIONS.items():
+        subject = settings.get("channel", "the robot")
+        click.echo(
+            f"  {name}: {settings['type']} when {subject} is {settings.get('when', 'failed')}"
+        )
+    click.echo(f"It drives for {duration:g} s. From its first message:")
+    for story, (fault, *_) in demo.FAULTS.items():
         if fault.start < duration:
             click.echo(f"  at {fault.start:g} s {story}, for {fault.duration:g} s")
     with (

@@ -58,7 +58,8 @@ def show(views: Iterable["View"]) -> None:
 def _verdict(view: "View") -> tuple[int, str]:
     if view.status is None:
         return 0, f"No heartbeat from {view.monitor or 'any monitor'}: is it running and active?"
-    return view.status.state, view.status.message
+    reactions = ", ".join(view.status.reactions)
+    return view.status.state, view.status.message + (reactions and f" In force: {reactions}.")
 
 
 def _remark(channel: Any) -> str:
@@ -93,7 +94,7 @@ def _lines(views: Iterable["View"]) -> Iterator[str]:
         began = began or time.monotonic()
         now = time.monotonic() - began
         state, sentence = _verdict(view)
-        cause = view.status and view.status.cause
+        cause = view.status and (view.status.cause, view.status.reactions)
         rows: list[tuple[str, object, int, str]] = [("*", (state, cause), state, sentence)]
         for name, channel in sorted(view.channels.items()):
             text = "proficiency {}  K-L {}  alarm {}  ".format(*_scores(channel)) + _remark(channel)

@@ -13,6 +13,7 @@ from psa_ros.errors import UserError
 from psa_ros.inputs.decoding import decoder
 from psa_ros.inputs.intake import Intake, Subscription
 from psa_ros.monitor.engine import Engine
+from psa_ros.monitor.reactions.engine import ReactingEngine
 from psa_ros.ros.graph import complaint
 from psa_ros.ros.interfaces import interface
 from psa_ros.ros.tap import Taken, drain, profile, tap
@@ -39,6 +40,7 @@ class Inbox:
     def __init__(self, node: Node, intake: Intake, engine: Engine) -> None:
         self._node, self._intake, self._engine = node, intake, engine
         self._depth = max(_SHALLOWEST, int(_QUEUED_CYCLES * _FASTEST_SENSOR / engine.config.rate))
+        self._gated = engine.gated if isinstance(engine, ReactingEngine) else set()
         self._sources: list[_Source] = []
         self._costs: deque[float] = deque(maxlen=9)
         self._fed = 0
@@ -86,15 +88,18 @@ class Inbox:
                     self._engine.drop(wanted.channel, lost)
                     del batch[:-share]
                 self._fed += len(batch)
-            for message, delivery in batch:
-                if decode:
-                    try:
-                        message = decode(message)
-                    except ValueError:
-                        message = None
+            gated = wanted.channel in self._gated
+            for taken, delivery in batch:
+                try:
+                    message = decode(taken) if decode else taken
+                except ValueError:
+                    message = None
                 # The middleware's time of receipt is the system's, and 0 where it has none.
                 received = now if simulated else delivery["received_timestamp"] / 1e9 or now
-                feed(wanted, message, min(max(received, before), now))
+                received = min(max(received, before), now)
+                feed(wanted, message, received)
+                if gated and wanted.channel and isinstance(self._engine, ReactingEngine):
+                    self._engine.offer(wanted.channel, taken, received)
 
     def account(self, seconds: float) -> None:
         """Learn the processor time that the last cycle took."""

@@ -125,7 +125,7 @@ class MonitorNode(LifecycleNode):
 
     def _on_reset(self, _: Any, response: Any) -> Any:
         if self.active and self.cycle:
-            self.cycle.engine.reset()
+            self.cycle.reset()
             self.get_logger().info("reset by request")
         response.success = self.active
         response.message = "forgot all verdicts" if self.active else "the monitor is not active"

@@ -1,6 +1,7 @@
 """The publishers of each channel's scores, the status and the diagnostics."""
 
 from array import array
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -38,8 +39,8 @@ class Outputs:
         while self._publishers:
             self._node.destroy_lifecycle_publisher(self._publishers.pop())
 
-    def publish(self, report: Report) -> None:
-        """Send one cycle's scores, and then its verdict."""
+    def publish(self, report: Report, reactions: Sequence[str] = ()) -> None:
+        """Send one cycle's scores, and then its verdict with the reactions in force."""
         verdicts = self._verdicts
         verdicts.stamp(report.stamp)
         for channel in report.channels:
@@ -47,10 +48,19 @@ class Outputs:
             if publisher.get_subscription_count():
                 publisher.publish(verdicts.channel(channel))
         if self._status.get_subscription_count():
-            self._status.publish(verdicts.status(report))
+            status = verdicts.status(report)
+            status.reactions = list(reactions)
+            self._status.publish(status)
 
-    def diagnose(self, report: Report, complaints: dict[str, str]) -> None:
-        """Send the report as diagnostics, with what is wrong by channel or by topic."""
+    def diagnose(
+        self, report: Report, complaints: dict[str, str], reactions: Sequence[Any] = ()
+    ) -> None:
+        """Send the report as diagnostics, with what is wrong by channel or by topic.
+
+        ``reactions`` are further entries.
+        """
         if self._diagnostics.get_subscription_count():
             name = self._node.get_fully_qualified_name()
-            self._diagnostics.publish(self._verdicts.diagnostics(report, name, complaints))
+            message = self._verdicts.diagnostics(report, name, complaints)
+            message.status = [*message.status, *reactions]
+            self._diagnostics.publish(message)

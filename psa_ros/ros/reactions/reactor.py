@@ -1,8 +1,9 @@
 """The node's reactions: their topics and clients, the operator's override, and how they stand."""
 
 import time
-from typing import Any, NamedTuple
+from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from std_msgs.msg import Header
 from std_srvs.srv import SetBool
@@ -12,17 +13,11 @@ from psa_ros.monitor.reactions.commands import Service
 from psa_ros.monitor.reactions.engine import ReactingEngine
 from psa_ros.monitor.reactions.reaction import Reaction
 from psa_ros.monitor.report import Report
+from psa_ros.outputs import split_time
 from psa_ros.ros.reactions.caller import Caller
 from psa_ros.ros.reactions.outlets import Gate, Outlet, wanted_by
 
-
-class Standing(NamedTuple):
-    """One reaction, for the diagnostics."""
-
-    name: str
-    in_force: bool
-    text: str
-    complaints: list[str]
+_LEVELS = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 
 
 class Reactor:
@@ -36,6 +31,8 @@ class Reactor:
         self._gates: dict[str, Gate] = {}
         self._parts: dict[str, list[Outlet | Caller]] = {}
         self._spellings: dict[str, tuple[Any, ...]] = {}
+        self.active = False
+        """Whether cycles are running, so that an override would be timed."""
         self._in_force: list[str] = []
         self._told = {each.name: each.describe() for each in engine.policy.reactions}
         self._override = node.create_service(SetBool, "~/override", self._on_override)
@@ -76,7 +73,7 @@ class Reactor:
     def react(self, report: Report) -> list[str]:
         """Act on a report, and return the names of the reactions in force."""
         now, stamp = time.monotonic(), self._header.stamp
-        stamp.sec, stamp.nanosec = divmod(round(report.stamp * 1e6) * 1000, 10**9)
+        stamp.sec, stamp.nanosec = split_time(report.stamp)
         for caller in self._callers.values():
             caller.poll(now)
         commands, relayed = self._engine.react(report)
@@ -91,18 +88,23 @@ class Reactor:
             self._log()
         return commands.in_force
 
-    def inspect(self) -> list[Standing]:
+    def inspect(self) -> list[DiagnosticStatus]:
         """Say how each reaction stands, and what would keep it from working."""
         self._log()
-        return [
-            Standing(
-                each.name,
-                each.in_force,
-                _describe(each),
-                list(dict.fromkeys(filter(None, (p.complaint() for p in self._parts[each.name])))),
-            )
-            for each in self._engine.policy.reactions
-        ]
+        return [self._diagnose(reaction) for reaction in self._engine.policy.reactions]
+
+    def _diagnose(self, reaction: Reaction) -> DiagnosticStatus:
+        node = self._node.get_fully_qualified_name()
+        notes = dict.fromkeys(filter(None, (p.complaint() for p in self._parts[reaction.name])))
+        pairs = [("type", reaction.config.type), ("in_force", str(reaction.in_force))]
+        pairs += [("note", note) for note in notes]
+        return DiagnosticStatus(
+            level=_LEVELS[bool(notes) + bool(reaction.in_force or reaction.lifted)],
+            name=f"{node}: reaction {reaction.name}",
+            hardware_id=node,
+            message="; ".join([_describe(reaction), *notes]),
+            values=[KeyValue(key=key, value=value) for key, value in pairs],
+        )
 
     def _log(self) -> None:
         for reaction in self._engine.policy.reactions:
@@ -111,7 +113,7 @@ class Reactor:
                 self._node.get_logger().info(f"{reaction.name}: {_describe(reaction)}")
 
     def _on_override(self, request: Any, response: Any) -> Any:
-        if not getattr(self._node, "active", True):
+        if not self.active:
             response.message = "the monitor is not active"
             return response
         lifted = self._engine.policy.override(request.data)
