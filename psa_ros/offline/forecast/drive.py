@@ -11,6 +11,7 @@ from psa_ros.monitor.config.schema import Config
 from psa_ros.monitor.engine import Engine
 from psa_ros.monitor.measurement import Measurement, Stamped
 from psa_ros.monitor.report import Report
+from psa_ros.monitor.scan import localizer_of
 from psa_ros.monitor.scan.grid import OccupancyMap
 from psa_ros.monitor.scan.observation import Placement, Scan
 from psa_ros.offline.forecast.sources import History, Output, Scanner
@@ -53,12 +54,12 @@ class Cycle(NamedTuple):
     truth: Truth
 
     def play(self, engine: Engine, without: str = "") -> Report:
-        """Give an engine this cycle, less one channel."""
+        """Give an engine this cycle, less one channel. TF stands for a localizer with none."""
         now, x, y, yaw = self.truth[:4]
         for channel, observation, received in self.arrivals:
             if channel != without:
                 engine.add(channel, observation, received)
-            if isinstance(observation, Scan):  # For a localizer that only TF tells of.
+            if isinstance(observation, Scan) and not localizer_of(engine.config, channel):
                 engine.inform(channel, Placement(now, (x, y, yaw), of_base=True, on_map=True))
         return engine.step(now)
 

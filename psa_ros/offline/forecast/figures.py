@@ -20,8 +20,8 @@ _SHARPEST, _WEAKEST = 0.005, 0.1
 """The metres at the two ends of the colour scale."""
 
 
-def _figure(height: float) -> Figure:
-    return Figure((9.0, height), dpi=130, constrained_layout=True)
+def _figure(height: float, width: float = 9.0) -> Figure:
+    return Figure((width, height), dpi=130, constrained_layout=True)
 
 
 def _plain(axes: Any) -> None:
@@ -61,7 +61,7 @@ def losses(forecast: Forecast) -> Figure:
         [min(loss.holds, horizon) for loss in lost],
         color=[_GREEN if loss.holds == math.inf else _AMBER for loss in lost],
     )
-    labels = [length(loss.holds) if loss.holds < math.inf else "holds" for loss in lost]
+    labels = [length(loss.holds) if loss.holds < math.inf else "not FAILED" for loss in lost]
     panels[0].bar_label(bars, labels, padding=4)
     panels[0].invert_yaxis()
     panels[0].set_title("Time until the robot is FAILED", loc="left")
@@ -70,12 +70,12 @@ def losses(forecast: Forecast) -> Figure:
         for index, loss in enumerate(drifting):
             for run, curve in enumerate(loss.curves):
                 label = None if run else f"without {loss.channel}"
-                axes.plot(loss.times(curve), curve, color=f"C{index}", alpha=0.8, label=label)
+                axes.plot(*np.transpose(curve), color=f"C{index}", alpha=0.8, label=label)
         axes.axhline(tolerance, color=_RED, linestyle="--", label="tolerance")
         axes.set(ylabel="m", ylim=(0.0, 1.15 * tolerance))
         axes.set_title("The monitor's bound on the error beyond usual scatter, by run", loc="left")
         axes.legend(loc="lower right")
-    panels[-1].set(xlabel="seconds since the loss", xlim=(0.0, 1.08 * horizon))
+    panels[-1].set(xlabel="seconds since the loss", xlim=(0.0, 1.15 * horizon))
     for axes in panels:
         _plain(axes)
         axes.set_axisbelow(True)
@@ -98,7 +98,8 @@ def localizability(floor: OccupancyMap, survey: Survey, profile: Profile | None)
     wide, tall = np.ptp(corners, axis=0).tolist()
 
     heights = [min(max(7.2 * tall / wide, 2.5), 9.0), *[1.7] * bool(profile)]
-    figure = _figure(sum(heights) + 1.0)
+    figure = _figure(sum(heights) + 1.0, 9.0 if wide > tall / 2.0 else 6.5)
+    figure.suptitle("How well one scan fixes the position, in its weakest direction")
     panels: Any = figure.subplots(
         len(heights), squeeze=False, gridspec_kw={"height_ratios": heights}
     )[:, 0]
@@ -112,10 +113,9 @@ def localizability(floor: OccupancyMap, survey: Survey, profile: Profile | None)
     axes.imshow(walls, ListedColormap([_INK]), interpolation="nearest", **style)
     (left, bottom), (right, top) = corners.min(axis=0), corners.max(axis=0)
     axes.set(xlim=(left, right), ylim=(bottom, top), xlabel="x (m)", ylabel="y (m)")
-    axes.set_title("How well one scan fixes the position, in its weakest direction", loc="left")
     ticks = [0.005, 0.01, 0.02, 0.05, 0.1]
     bar = figure.colorbar(image, ax=axes, extend="max", ticks=ticks, format="%g", shrink=0.8)
-    bar.set_label("bound (m); red is worse, or not fixed")
+    bar.set_label("bound (m); red is worse")
     bar.minorticks_off()
     if profile:
         _route(axes, panels[1], profile)
@@ -125,15 +125,15 @@ def localizability(floor: OccupancyMap, survey: Survey, profile: Profile | None)
 def _route(on_map: Any, below: Any, profile: Profile) -> None:
     places, weak = profile.places, profile.weakest
     stretch = places[(profile.distances >= weak.start) & (profile.distances <= weak.end)]
-    on_map.plot(stretch.real, stretch.imag, "o-", color=_AMBER, linewidth=7, markersize=8)
     for colour, width in (_INK, 2.8), ("white", 1.4):
         on_map.plot(places.real, places.imag, color=colour, linewidth=width)
+    ends = [0, len(stretch) - 1]
+    marks = {"color": _AMBER, "markeredgecolor": _INK, "linewidth": 2.2, "markevery": ends}
+    on_map.plot(stretch.real, stretch.imag, "D-", **marks)
     on_map.plot(places[0].real, places[0].imag, "o", color="white", markeredgecolor=_INK)
     below.semilogy(profile.distances, profile.deviations, color=_BLUE)
     below.axvspan(weak.start, weak.end, color=_AMBER, alpha=0.6, linewidth=3)
     below.set_yticks([0.01, 0.1, UNFIXED], ["0.01", "0.1", "not fixed"])
     below.set(xlabel="metres along the route", ylabel="bound (m)", xlim=profile.distances[[0, -1]])
-    below.set_title(
-        "The route from its start (white dot); the weakest stretch is amber", loc="left"
-    )
+    below.set_title("From the white dot; the weakest stretch is amber", loc="left")
     _plain(below)

@@ -66,6 +66,7 @@ def _summary(forecast: Forecast) -> dict[str, Any]:
             loss.channel: {
                 "failed_after": _seconds(loss.holds),
                 "each_run": list(map(_seconds, loss.failed_after)),
+                "scatter": loss.scatter,
                 "reason": loss.reason,
                 "unchecked": loss.unchecked,
             }

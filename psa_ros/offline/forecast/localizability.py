@@ -1,4 +1,4 @@
-"""Where on a map a laser fixes the position, by the Fisher information of the scan it should see."""
+"""Where on a map a laser fixes the position, by the information in the scan it should see."""
 
 import math
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import binary_closing
 
 from psa_ros.errors import UserError
 from psa_ros.monitor.scan.grid import FREE, OCCUPIED, Floats, OccupancyMap, SurfaceField
@@ -123,6 +124,7 @@ def profile(sight: Sight, route: list[complex]) -> Profile:
     # A corner that is cut through a wall says nothing about the laser.
     counted = np.where(free, deviations, 0.0)
     weak = counted >= _WEAK * counted.max()
+    weak |= binary_closing(weak, np.ones(5))  # A glimpse of something far away ends no stretch.
     runs = [list(run) for is_weak, run in groupby(range(len(weak)), weak.__getitem__) if is_weak]
     run = max(runs, key=lambda run: (counted[run].max(), len(run)))
     first, last, worst = run[0], run[-1], run[int(counted[run].argmax())]

@@ -12,7 +12,10 @@ import numpy as np
 
 from psa_ros.monitor.engine import Engine
 from psa_ros.monitor.report import Report, Scores, State
+from psa_ros.monitor.vehicle.assessor import Vehicle
+from psa_ros.monitor.vehicle.locator import Locator
 from psa_ros.monitor.vehicle.velocity import BLIND
+from psa_ros.monitor.verdict import UNBOUNDED
 from psa_ros.offline.forecast.drive import PARKED, SIDE_TIME, Cycle, Mission, drive
 
 _SETTLED = 1.0 / 3.0
@@ -24,10 +27,12 @@ _CURVE_STEP = 0.5
 
 @dataclass
 class Axis:
-    """One axis of a channel, in its own unit. A fault of None is one that nothing would find."""
+    """One axis of a channel, in its own unit. A fault is None where no test gives a size."""
 
     name: str
     bound: float
+    checked: bool
+    """Whether another sensor, or a map, tests it."""
     smallest_fault: float | None
     smallest_fault_learning: float | None
 
@@ -64,22 +69,22 @@ class Loss:
     channel: str
     failed_after: list[float] = field(default_factory=list)
     """Seconds until the robot was FAILED in each run; infinite if not within the horizon."""
+    state: State = State.FAILED
+    """The robot's at the horizon, in the runs that reach it."""
     reason: str = ""
     drifts: bool = False
     """Whether it is the bound on the error that ends it, and not the silence itself."""
+    scatter: float = 0.0
+    """The metres of error that the lost sensor has when healthy, which do not count."""
     unchecked: list[str] = field(default_factory=list)
     """The `channel.axis` that are checked no more."""
-    curves: list[list[float]] = field(default_factory=list)
-    """The monitor's bound on the position's error in each run, every half second."""
+    curves: list[list[tuple[float, float]]] = field(default_factory=list)
+    """For each run, seconds since the loss and the monitor's bound on the position's error."""
 
     @property
     def holds(self) -> float:
         """The median of ``failed_after``."""
         return median(self.failed_after)
-
-    def times(self, curve: list[float]) -> list[float]:
-        """Return the seconds since the loss along one of the curves."""
-        return [_CURVE_STEP * index for index in range(len(curve))]
 
 
 @dataclass
@@ -115,15 +120,22 @@ def rehearse(
                 timed.append((cycle.time, report))
         for loss, rest in zip(losses, tee(cycles, len(losses)), strict=True):
             # A loss that raised no doubt in a whole horizon raises none in the next run.
-            if not run or loss.failed_after[0] < math.inf or any(loss.curves[0]):
+            if not run or loss.failed_after[0] < math.inf or loss.curves[0][-1][1] > 0.0:
                 reports = lose(mission, engine, loss.channel, rest, horizon)
                 _follow(loss, report, reports, config.tolerance.position)
+            if locator := locators(engine).get(loss.channel):
+                loss.scatter = locator.check.scatter
         progress((run + 1) / len(seeds))
     settled = (1.0 - _SETTLED) * duration
     outlooks = [_outlook(index, timed, settled) for index in range(len(config.channels))]
     late = sorted((r for time, r in timed if time >= settled), key=lambda report: report.state)
     usual = late[len(late) // 2] if late else report
     return Rehearsal([o for o in outlooks if o], losses, usual.state, usual.message)
+
+
+def locators(engine: Engine) -> dict[str, Locator]:
+    """Return a planar vehicle's checks of position, by channel."""
+    return next((a.locators for a in engine.assessors if isinstance(a, Vehicle)), {})
 
 
 def fork(mission: Mission, engine: Engine) -> Engine:
@@ -144,15 +156,15 @@ def lose(
 
 
 def _follow(loss: Loss, before: Report, reports: Iterable[Report], tolerance: float) -> None:
-    curve: list[float] = []
+    curve: list[tuple[float, float]] = []
     failed_after = math.inf
     for report in reports:
         elapsed = report.stamp - before.stamp
-        while len(curve) * _CURVE_STEP <= elapsed:
-            curve.append(report.pose_error)
+        if len(curve) * _CURVE_STEP <= elapsed or report.state is State.FAILED:
+            curve.append((elapsed, report.pose_error))
         if report.state is State.FAILED:
             failed_after, loss.reason = elapsed, report.message.partition(": ")[2].rstrip(".")
-            loss.drifts = tolerance < report.pose_error < BLIND
+            loss.drifts = tolerance < report.pose_error < UNBOUNDED
             break
         if elapsed < _NOTICED and not loss.curves:
             loss.unchecked = [
@@ -161,6 +173,8 @@ def _follow(loss: Loss, before: Report, reports: Iterable[Report], tolerance: fl
                 for axis in now.unchecked
                 if axis not in then.unchecked and now.name != loss.channel
             ]
+    else:
+        loss.state = report.state
     loss.failed_after.append(failed_after)
     loss.curves.append(curve)
 
@@ -176,7 +190,13 @@ def _outlook(index: int, timed: list[tuple[float, Report]], settled: float) -> O
     steady = [scores for _, scores in late if scores.axes == names]
     early = [s for time, c, s in rows if c.learning and time > PARKED and s.axes == names]
     axes = [
-        Axis(name, median(s.bound[i] for s in steady), _smallest(steady, i), _smallest(early, i))
+        Axis(
+            name,
+            median(scores.bound[i] for scores in steady),
+            fmean(name in channel.unchecked for channel, _ in late) < 0.5,
+            _smallest(steady, i),
+            _smallest(early, i),
+        )
         for i, name in enumerate(names)
     ]
     seconds = defaultdict(list)

@@ -13,6 +13,8 @@ from psa_ros.errors import UserError
 
 MAX_BYTES = 5_000_000
 _FARTHEST = 1e8
+_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#+\s*[,;\t])")
+"""What a spreadsheet leaves of a number that went wrong is no comment."""
 
 
 def read_route(path: Path) -> list[complex]:
@@ -44,12 +46,13 @@ def along(route: list[complex], step: float) -> tuple[NDArray[np.float64], NDArr
 
 
 def _points(text: str) -> list[complex]:
-    rows = [(number, _cells(line)) for number, line in enumerate(text.splitlines(), 1)]
+    lines = text.splitlines()
+    rows = [(number, _cells(line)) for number, line in enumerate(lines, 1)]
     header = next((index for index, (_, cells) in enumerate(rows) if _columns(cells)), -1)
     names = rows[header][1] if header >= 0 else []
     columns, points = _columns(names) or (0, 1), []
     for number, cells in rows[header + 1 :]:
-        if not cells or cells[0].startswith("#") or cells == names:
+        if not cells or _COMMENT.match(lines[number - 1]) or cells == names:
             continue
         if not names and not points and all(math.isnan(_number(cell)) for cell in cells[:2]):
             if len(cells) < 2:
@@ -68,7 +71,7 @@ def _points(text: str) -> list[complex]:
 
 def _cells(line: str) -> list[str]:
     """Split at a semicolon, tab or bar if there is one, as a comma may then be a decimal one."""
-    line = line.strip(" ")
+    line = line.strip(" ").lstrip("#% ")
     delimiter = next((mark for mark in ";\t|," if mark in line), " ")
     cells = [
         c.strip() for c in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
@@ -82,9 +85,7 @@ def _columns(cells: list[str]) -> tuple[int, int] | None:
     """Find x and y among names such as `X`, `x [m]`, `x_m` and `pose.position.x`."""
     found = []
     for axis in "xy":
-        name = re.compile(
-            rf"[#%\s]*((.*[._/ ])?pos(e|ition)?[._/ ])?{axis}[\s_(\[]*(m[)\]]?)?", re.I
-        )
+        name = re.compile(rf"((.*[._/ ])?pos(e|ition)?[._/ ])?{axis}[\s_(\[]*(m[)\]]?)?", re.I)
         found.append([index for index, cell in enumerate(cells) if name.fullmatch(cell[:80])])
     return (found[0][0], found[1][0]) if all(found) else None
 

@@ -21,8 +21,8 @@ from psa_ros.sim.sensors import (
     Estimator,
     Gnss,
     Imu,
-    Positioning,
     PoseSensor,
+    Positioning,
     Sensor,
     Wheels,
 )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from textwrap import TextWrapper
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from psa_ros.offline.wording import amount, counted, length, listing, percent
 from psa_ros.sim.sensors import Beacon, Imu, Positioning, Sensor, Wheels
 
 _HEADS = "channel", "proficiency", "axis", "predicted to", "smallest fault", "while learning"
+_INDENTED = TextWrapper(100, "  ", "    ", break_long_words=False, break_on_hyphens=False)
 _RARE = 0.1
 """A share of the time below which an alarm on healthy data is chance, and no forecast."""
 
@@ -24,8 +26,8 @@ def text(forecast: Forecast) -> list[str]:
     said = sentences(forecast)
     lines = [*said["health"], "", *table(forecast.rehearsal.outlooks)]
     for title, key in ("If a channel falls silent", "losses"), ("On the map", "map"):
-        lines += ["", f"{title}:", *(f"  {line}" for line in said[key])] * bool(said[key])
-    return [*lines, "", "Assumed:", *(f"  {line}" for line in said["assumed"])]
+        lines += ["", f"{title}:", *map(_INDENTED.fill, said[key])] * bool(said[key])
+    return [*lines, "", "Assumed:", *map(_INDENTED.fill, said["assumed"])]
 
 
 def sentences(forecast: Forecast) -> dict[str, list[str]]:
@@ -39,16 +41,15 @@ def sentences(forecast: Forecast) -> dict[str, list[str]]:
 
 
 def table(outlooks: list[Outlook]) -> list[str]:
-    """Return a row for each axis. Position is alike in x and y, but for the way of travel."""
+    """Return a row for each axis."""
     rows = [_HEADS]
     for outlook in outlooks:
-        lead = outlook.name, f"{outlook.proficiency:.3g}"
+        lead = outlook.name, f"{float(f'{outlook.proficiency:.3g}'):g}"
         for axis in outlook.axes:
             steady, early = axis.smallest_fault, axis.smallest_fault_learning
-            faults = (
-                "unchecked" if steady is None else amount(steady, axis.name),
-                "-" if early is None else amount(early, axis.name),
-            )
+            faults = ["-" if size is None else amount(size, axis.name) for size in (steady, early)]
+            if not axis.checked:
+                faults[0] = "unchecked" if steady is None else f"{faults[0]}, unchecked"
             rows.append((*lead, axis.name, amount(axis.bound, axis.name), *faults))
             lead = "", ""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -72,20 +73,22 @@ def _health(forecast: Forecast) -> Iterator[str]:
 
 
 def _loss(loss: Loss, forecast: Forecast) -> str:
-    lead, holds = f"Without {loss.channel}", loss.holds
+    lead, holds, horizon = f"Without {loss.channel}", loss.holds, length(forecast.plan.horizon)
+    least, most = min(loss.failed_after), max(loss.failed_after)
     if holds == math.inf:
-        blind = (
-            f", but {listing(loss.unchecked)} can no longer be checked" if loss.unchecked else ""
-        )
-        return f"{lead} the robot is not FAILED within {length(forecast.plan.horizon)}{blind}."
+        rare = f" (in one run after {length(least)})" if least < math.inf else ""
+        blind = f"; {listing(loss.unchecked)} cannot be checked" if loss.unchecked else ""
+        return f"{lead} the robot is {loss.state.name}, and not FAILED in {horizon}{rare}{blind}."
     if not loss.drifts:
         return f"{lead} the robot is FAILED after {length(holds)}: {loss.reason}."
-    least, most = min(loss.failed_after), min(max(loss.failed_after), forecast.plan.horizon)
-    runs = f" ({length(least)} to {length(most)} in these runs)" * (least < most)
-    tolerance = forecast.plan.config.tolerance.position
+    longest = length(most) if most < math.inf else f"over {horizon}"
+    runs = f" ({length(least)} to {longest} in these runs)" * (least < most)
+    within = f"{forecast.plan.config.tolerance.position:g} m"
+    if loss.scatter:
+        within += f", beyond its usual {amount(loss.scatter, 'x')},"
     return (
-        f"{lead} the pose stays within {tolerance:g} m for {length(holds)}{runs}, then the robot is"
-        " FAILED. That is the monitor's own bound, on the error beyond the sensor's usual scatter."
+        f"{lead} the pose stays within {within} for {length(holds)}{runs}. That is by the "
+        "monitor's own bound, after which the robot is FAILED; the true error is mostly smaller."
     )
 
 
@@ -114,7 +117,7 @@ def _map(survey: Survey, profile: Profile | None) -> Iterator[str]:
 def _assumed(forecast: Forecast) -> Iterator[str]:
     plan, speed = forecast.plan, forecast.mission.speed
     course = {
-        "route": "along the route",
+        "route": f"along at most {speed * forecast.duration:.0f} m of the route (--duration)",
         "office": "through a furnished office (give --map and --route for your own)",
         "square": f"round a square of {speed * SIDE_TIME:g} m (--route)",
     }[forecast.course]
@@ -133,7 +136,7 @@ def _assumed(forecast: Forecast) -> Iterator[str]:
     if forecast.sight or forecast.course == "office":
         view = f"{math.degrees(plan.field_of_view):g}° (--field-of-view)"
         yield f"A laser sees {view} and {plan.range_max:g} m (--range), with nobody in the way."
-    yield "Set these with --rate, --noise and --accuracy NAME=VALUE, or run psa calibrate."
+    yield "Set these with --rate, --noise and --accuracy NAME=VALUE. psa calibrate measures noise."
 
 
 def _noise(sensor: Sensor) -> str:
