@@ -73,12 +73,17 @@ class RegressionStatistics:
         return self._of(self._flush()[np.ix_(kept, kept)], self.count)
 
     def fit(
-        self, prior_mean: ArrayLike | None = None, prior_covariance: ArrayLike | None = None
+        self,
+        prior_mean: ArrayLike | None = None,
+        prior_covariance: ArrayLike | None = None,
+        *,
+        variance: float | None = None,
     ) -> RegressionFit:
         """Return the least-inaccuracy fit, or with a Gaussian prior on θ the most probable one.
 
         The prior is given here so that merging cannot count it twice. Without one, a direction
-        that the data never excited stays at `prior_mean` (zero) with a huge variance.
+        that the data never excited stays at `prior_mean` (zero) with a huge variance. A noise
+        `variance` that is known is kept, and not estimated.
         """
         mean = np.zeros(self.size)
         if prior_mean is not None:
@@ -91,7 +96,13 @@ class RegressionStatistics:
             precision += np.linalg.inv(prior)
             if not self.count:
                 return RegressionFit(mean, prior, math.inf)
-        theta, variance = mean, self.mean_square(mean)
+        known = variance is not None
+        theta = mean
+        variance = (
+            self.mean_square(mean)
+            if variance is None
+            else within("variance", variance, 0, math.inf)
+        )
         # The prior's pull depends on σ², and σ² on the fit, so the two are iterated.
         for _ in range(50):
             information = zz + variance * precision
@@ -99,7 +110,7 @@ class RegressionStatistics:
             units = np.outer(scale, scale)
             inverse = np.linalg.inv(information / units + 1e-12 * np.eye(self.size)) / units
             theta = mean + inverse @ (zy - zz @ mean)
-            previous, variance = variance, self.mean_square(theta)
+            previous, variance = variance, variance if known else self.mean_square(theta)
             if prior_covariance is None or abs(variance - previous) < 1e-4 * variance:
                 break
         return RegressionFit(theta, variance * inverse, variance)

@@ -55,7 +55,7 @@ class Assessor:
         raise NotImplementedError
 
     def assess(self, now: float, excluded: Set[str]) -> None:
-        """End a cycle: bring ``evidence`` up to date, trusting none of the ``excluded`` channels."""
+        """End a cycle: bring ``evidence`` up to date, trusting no ``excluded`` channel."""
 
     def inform(self, channel: str, context: object) -> None:
         """Take what is no observation, such as a map or a transform, as soon as it arrives."""

@@ -55,10 +55,9 @@ class Channel:
             late=feed.late,
             invalid=feed.invalid,
             dropped=feed.dropped,
-            notes=(*feed.notes.values(), feed.transport) if feed.transport
-            else tuple(feed.notes.values()),
+            notes=(*feed.notes.values(), *filter(None, [feed.transport])),
             beams=evidence.beams if scores else None,
-        )  # fmt: skip
+        )
         self._scores = evidence.scores
         if self._last and now - self._found <= self._probation:
             failed = now - self._failed <= self._probation / 2
@@ -66,7 +65,10 @@ class Channel:
             report.cause, report.detail = self._last.cause, self._last.detail
             report.fault, report.probation = self._last.size, finding is None
         elif feed.heard is None:
-            report.state, report.detail = State.UNKNOWN, feed.transport or "has sent nothing yet"
+            report.state = State.UNKNOWN
+            report.detail = (
+                f"is silent: {feed.transport}" if feed.transport else "has sent nothing yet"
+            )
         return report
 
     @property

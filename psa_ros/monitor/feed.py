@@ -91,7 +91,7 @@ class Feed:
         period = self.queue.period
         if self.config.timeout or not period:
             return self.config.timeout or PATIENCE
-        return max(0.9, 2.9 * period, min(2.2 * self._longest_gap, max(1.3, 6.0 * period)))
+        return max(0.9, 2.9 * period, min(1.6 * self._longest_gap, max(1.3, 6.0 * period)))
 
     def age(self, now: float) -> float:
         """Seconds since the last usable message."""

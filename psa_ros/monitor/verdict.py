@@ -25,6 +25,7 @@ class Judge:
         self._config = config
         self._channels = channels
         self._carriers = [c for c in channels if not c.config.field] or channels
+        self._awaited = [channel for channel in self._carriers if _is_due(channel)]
         self._first_heard = math.inf
         self._failed_at = -math.inf
         self._failure = (Cause.NONE, "")
@@ -79,6 +80,10 @@ class Judge:
         if not reasons:
             if self._first_heard == math.inf:
                 return State.UNKNOWN, Cause.NONE, "no data yet"
+            # A lost robot's wheels and gyro agree, so the first word waits for every channel.
+            self._awaited = [c for c in self._awaited if not _has_spoken(c)]
+            if self._awaited:
+                return State.UNKNOWN, Cause.NONE, f"waiting for {self._awaited[0].name}"
             if any(c.assessor.evidence[c.name].checked for c in self._carriers):
                 return State.OK, Cause.NONE, ""
             return State.UNKNOWN, Cause.UNCHECKED, "no sensor has another to be compared with"
@@ -91,11 +96,19 @@ class Judge:
                 return State.FAILED, channel.finding.cause, reason
         if pose_error > tolerance or not any(_carries(c, now) for c in self._carriers):
             return State.FAILED, cause, reason
+        if bad and all(report.cause is Cause.UNCHECKED for _, report in bad):
+            return State.UNKNOWN, cause, reason
         return State.DEGRADED, cause, reason
 
 
 def _is_due(channel: Channel) -> bool:
     return not channel.feed.on_motion
+
+
+def _has_spoken(channel: Channel) -> bool:
+    if channel.config.type.endswith("/LaserScan"):
+        return channel.assessor.evidence[channel.name].checked
+    return channel.feed.heard is not None
 
 
 def _carries(channel: Channel, now: float) -> bool:

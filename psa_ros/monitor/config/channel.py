@@ -38,5 +38,5 @@ class ChannelConfig:
     )
     min_proficiency: float = setting(0.0, doc="Below this proficiency it is DEGRADED.", low=0.0)
     calibration: Mapping[str, CalibrationConfig] = dataclasses.field(default_factory=dict)
-    scalar: ScalarConfig = ScalarConfig()
-    scan: ScanConfig = ScanConfig()
+    scalar: ScalarConfig = dataclasses.field(default_factory=ScalarConfig)
+    scan: ScanConfig = dataclasses.field(default_factory=ScanConfig)

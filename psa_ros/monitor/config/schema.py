@@ -25,8 +25,8 @@ class Config:
 
     channels: Mapping[str, ChannelConfig] = field(default_factory=dict)
     reactions: Mapping[str, ReactionConfig] = field(default_factory=dict)
-    filter: FilterConfig = FilterConfig()
-    tolerance: Tolerance = Tolerance()
+    filter: FilterConfig = field(default_factory=FilterConfig)
+    tolerance: Tolerance = field(default_factory=Tolerance)
     autostart: bool = setting(True, doc="Configure and activate without a lifecycle manager.")
     rate: float = setting(20.0, doc="Cycles a second.", low=1.0, high=200.0)
     base_frame: str = setting("base_link", doc="The robot's frame.")

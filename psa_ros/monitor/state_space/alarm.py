@@ -4,23 +4,12 @@ import math
 
 from psa_ros.modelfit import FitTest
 from psa_ros.modelfit.fit_result import FitResult
-from psa_ros.modelfit.windows import CORRELATION
 from psa_ros.proficiency.checks import Array
 
 _FASTEST_GAP = 1e-3
 _SAMPLES_FOR_RATE = 10
 _CALM = 10
 """Ordinary samples in a row that any all-clear needs."""
-
-
-class _AnyCorrelation(FitTest):
-    """Leaves the correlation part out. To tolerate all of it would blind the bias part too."""
-
-    def tolerate(
-        self, bias: float = 0.0, scale: tuple[float, float] = (1.0, 1.0), correlation: float = 0.0
-    ) -> None:
-        super().tolerate(bias, scale, correlation)
-        self._gains[CORRELATION] = 0.0
 
 
 class Alarm:
@@ -36,7 +25,7 @@ class Alarm:
         self._dim, self._per_second = dim, alarms_per_second
         # A learned model is known to be rough: it lags a trend and its errors are correlated.
         self._tolerated = (0.25, (0.0, 1.25), 0.3) if exact else (1.1, (0.0, 1.3), 0.0)
-        self._kind = FitTest if exact else _AnyCorrelation
+        self._exact = exact
         self._first: list[tuple[float, Array]] = []
         self._use_gap(_FASTEST_GAP)
         self.standing = False
@@ -44,7 +33,9 @@ class Alarm:
 
     def _use_gap(self, gap: float) -> None:
         rate = min(max(self._per_second * gap, 1e-20), 0.01)
-        self._test, self._fresh = self._kind(self._dim, rate), self._kind(self._dim, rate)
+        self._test, self._fresh = (
+            FitTest(self._dim, rate, test_correlation=self._exact) for _ in range(2)
+        )
         self._test.tolerate(*self._tolerated)
         self._fresh.tolerate(*self._tolerated)
         self.detectable = self._test.detectable_bias(min(max(math.ceil(1.0 / gap), 4), 256))

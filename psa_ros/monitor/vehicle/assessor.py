@@ -16,9 +16,9 @@ from psa_ros.monitor.vehicle.estimator import EstimatorCheck
 from psa_ros.monitor.vehicle.findings import charge, gravest, unexplained
 from psa_ros.monitor.vehicle.locator import Locator
 from psa_ros.monitor.vehicle.motion import Motion
-from psa_ros.monitor.vehicle.rates import STEP
+from psa_ros.monitor.vehicle.rates import GATHERING, STEP
 from psa_ros.monitor.vehicle.sources import Sources, alive
-from psa_ros.monitor.vehicle.track import Rank
+from psa_ros.monitor.vehicle.track import Rank, Track
 from psa_ros.monitor.vehicle.velocity import AXES, VelocityFilter
 
 
@@ -56,6 +56,7 @@ class Vehicle(Assessor):
         self._context.witnesses.moved_at = self._surveyed = -math.inf
         self._excluded: Set[str] = set()
         self._culprits: set[str] = set()
+        self._doubted: set[Track] = set()
         self._alarms: list[Alarm] = []
         self.pose, self.pose_error, self.moving = None, 0.0, False
 
@@ -114,9 +115,12 @@ class Vehicle(Assessor):
         witnesses = self._context.witnesses
         turn = witnesses.turn
         self.sources.choose_witnesses(self._excluded, self._culprits)
-        if turn and turn is not witnesses.turn and turn.channel in self._culprits:
+        doubted = self.sources.doubted()
+        if turn in self._doubted and (turn is not witnesses.turn or turn not in doubted):
             for locator in self.locators.values():
-                locator.check.restart()  # Its heading was reckoned with the culprit.
+                if not (locator.alarm and locator.alarm.culprit == locator.channel):
+                    locator.check.restart()  # Its heading was reckoned with a suspect.
+        self._doubted = doubted
 
     def _survey(self, now: float) -> None:
         """Run each channel's own checks, score the velocities, and say what is covered."""
@@ -154,6 +158,7 @@ class Vehicle(Assessor):
             *self.sources.pairs,
             *self.sources.slips,
             *self.beacons.checks.values(),
+            self.beacons,
         )
         return [
             alarm
@@ -166,10 +171,15 @@ class Vehicle(Assessor):
         for pair in sources.pairs:
             if pair.alarm and not pair.alarm.culprit:
                 blame_rates(pair, pair.alarm, sources.pairs, positions, self.motions)
-        turns = [t for t in alive(sources.turns, self._excluded) if t.rank is not Rank.ESTIMATOR]
+        doubted = sources.doubted()
+        turns = [
+            track
+            for track in alive(sources.turns, self._excluded)
+            if track.rank is not Rank.ESTIMATOR and track not in doubted
+        ]
         for check in positions:
-            if check.alarm and not check.alarm.culprit:
-                blame_position(check, check.alarm, turns, positions, sources.slips, self.motions)
+            if check.dispute and not check.dispute.alarm.culprit:
+                blame_position(check, check.dispute, turns, positions, sources.slips, self.motions)
 
     def _report(self, now: float) -> None:
         alarms = unexplained(self._alarms, self._sensors)
@@ -182,7 +192,7 @@ class Vehicle(Assessor):
             locator = self.locators.get(name)
             if self._sensors and self._sensors <= self._excluded:
                 own.append(Finding(Cause.SILENT, "keeps publishing with its inputs dead", True))
-            elif speed and spinning and locator and locator.witnessed and not locator.alarm:
+            elif speed and spinning and locator and self._follows(locator, alarms):
                 own.append(
                     Finding(Cause.DRIFT, f"follows {speed.channel}", True, needs_motion=True)
                 )
@@ -200,6 +210,15 @@ class Vehicle(Assessor):
         ]
         adrift = bool(self.sources.speeds) and (speed is None or spinning)
         self.pose_error = max([self._locate(now, adrift), *disputes])
+
+    def _follows(self, estimator: Locator, alarms: list[Alarm]) -> bool:
+        """Whether an estimator has kept to the wheels while a position sensor has left them."""
+        for alarm in alarms:
+            if alarm.size and alarm.size.axis == "position" and alarm.parties[0] in self._sensors:
+                leg = estimator.check.since(max(alarm.onset, estimator.check.tested - GATHERING))
+                if leg and not estimator.alarm and abs(leg.error) < alarm.size.size / 3.0:
+                    return True
+        return False
 
     def _locate(self, now: float, adrift: bool) -> float:
         """Set the pose, and return how wrong it may be by the best sensor that is left."""

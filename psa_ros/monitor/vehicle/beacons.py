@@ -22,6 +22,7 @@ _PARTS = (Part("noise", 0.7, 0.03, 3.0),)
 _WINDOWS = (1, 2, 4, 8, 16)
 _RELOCATE = 5.0
 _TOP_SPEED = 5.0
+_SCALE_TOLERANCE = 0.07
 _SLIP = 0.05**2
 """Variance gathered in each metre driven."""
 
@@ -80,13 +81,15 @@ class Beacons:
 
     def __init__(self, channels: list[str], context: Context) -> None:
         self.checks = {name: RangeCheck(name, context) for name in channels}
-        self._context = context
+        self._context, self._scale = context, 1.0
         self._filter = context.make_filter(*planar.pose_belief(0j, 1.0))
         self.restart()
 
     def restart(self) -> None:
         """Forget where the robot is."""
         self.located = False
+        self.alarm: Alarm | None = None
+        """Against the wheels."""
         self._reckoner = Reckoner(self._context.witnesses)
         self._waiting: deque[tuple[str, Measurement]] = deque(maxlen=1000)
         self._recent: deque[Ranging] = deque(maxlen=150)
@@ -151,6 +154,8 @@ class Beacons:
             check.errors.clear()
             check.test(ranging, Gaussian.trusted(np.array([last.distance / gain]), spread))
         self._blame(time)
+        if self.located:
+            self._check_scale(time)
 
     def _blame(self, time: float) -> None:
         """A minority is wrong itself. If most beacons disagree, so may the odometry."""
@@ -168,6 +173,32 @@ class Beacons:
         ):
             self._fitted = time
             self._relocate(time, _RELOCATE / 2.0 if lost else 3.0 * _RELOCATE)
+
+    def _check_scale(self, time: float) -> None:
+        """The filter would follow slipping wheels by stretching their path, so that is tested."""
+        speed, mean, covariance = (
+            self._context.witnesses.speed,
+            self._filter.mean,
+            self._filter.covariance,
+        )
+        scale = math.hypot(mean.item(2), mean.item(3))
+        variance = covariance.item(10) + covariance.item(15)
+        variance -= planar.heading_of(mean, covariance)[1] * scale * scale
+        if speed is None or variance > _SCALE_TOLERANCE**2:
+            return
+        if any(check.model.learning for check in self.checks.values()):
+            self._scale += 0.02 * (scale - self._scale)
+            return
+        excess, deviation = self._scale / max(scale, 0.01) - 1.0, math.sqrt(abs(variance))
+        if abs(excess) > _SCALE_TOLERANCE + 2.0 * deviation:
+            pace = abs(self._reckoner.velocity) / (1.0 + excess)
+            size = fault_size("vx", excess * pace, deviation * pace)
+            onset = self.alarm.onset if self.alarm else time
+            self.alarm = Alarm(
+                Cause.BIAS, (speed.channel,), onset, size, speed.channel, needs_motion=True
+            )
+        elif abs(excess) < _SCALE_TOLERANCE:
+            self.alarm = None
 
     def _relocate(self, time: float, span: float) -> None:
         models = [check.model for check in self.checks.values()]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from psa_ros.monitor.report import Cause
 from psa_ros.monitor.vehicle.check import Alarm
+from psa_ros.monitor.vehicle.dispute import Dispute
 from psa_ros.monitor.vehicle.motion import Motion
 from psa_ros.monitor.vehicle.position import PositionCheck
 from psa_ros.monitor.vehicle.rates import RateCheck
@@ -74,53 +75,52 @@ def _bends_the_path(
 
 def blame_position(
     check: PositionCheck,
-    alarm: Alarm,
+    dispute: Dispute,
     turns: Sequence[Track],
     positions: Sequence[PositionCheck],
     slips: Sequence[SlipCheck],
     motions: Mapping[str, Motion],
 ) -> None:
-    """Name the culprit of a position that leaves the reckoned path, or add to the suspects."""
-    witnesses, leg = check.reckoner.witnesses, check.leg
+    """Name the culprit of a position that leaves the reckoned path, or add to the suspects.
+
+    ``turns`` are the sources of turn that are in no dispute themselves.
+    """
+    alarm, error, witnesses = dispute.alarm, dispute.leg.error, check.reckoner.witnesses
     speed, turn = witnesses.speed, witnesses.turn
     if not check.sensor:
         alarm.culprit = check.channel
-    if alarm.culprit or leg is None or speed is None:
+    if alarm.culprit or speed is None:
         return
-    lengthwise = abs(leg.error.imag) < abs(leg.error.real)
-    peers = [p for p in positions if p is not check and p.sensor and p.tested > alarm.onset]
+    lengthwise, driven = (
+        abs(error.imag) < abs(error.real),
+        check.reckoner.path - dispute.anchor.path,
+    )
+    peers = [peer for peer in positions if peer is not check and peer.sensor]
     if motions[speed.channel].stuck:
         alarm.culprit, alarm.cause = speed.channel, Cause.FROZEN
     elif lengthwise and any(slip.alarm and slip.speed is speed for slip in slips):
         alarm.culprit = speed.channel
-    elif any(_would_have_seen(peer, alarm, abs(leg.error)) for peer in peers):
+    elif any(_would_have_seen(peer, alarm, abs(error)) for peer in peers):
         alarm.culprit = check.channel
-    elif lengthwise and any(_sees_the_same(peer, leg.error.real) for peer in peers):
+    elif lengthwise and any(_sees_the_same(peer, error.real) for peer in peers):
         alarm.culprit = speed.channel
-    elif turn and check.anchor and check.reckoner.path - check.anchor.path > abs(leg.error):
-        others = [track for track in turns if track is not turn]
-        since = alarm.onset - 4.0
-        confirmed = any(
-            check.misfit(track, since) > 0.6 * check.misfit(turn, since) > _CLEAR
-            and abs(track.corrected(since, check.tested) - turn.corrected(since, check.tested))
-            * (check.reckoner.path - check.anchor.path)
-            < abs(leg.error.imag) / 2.0
-            for track in others
-        )
-        if abs(leg.error.imag) > abs(leg.error.real) / 2.0 and turn.channel not in alarm.parties:
+    elif turn and driven > abs(error):
+        if abs(error.imag) > abs(error.real) / 2.0 and turn.channel not in alarm.parties:
             alarm.parties += (turn.channel,)
-        if confirmed and not lengthwise:
-            alarm.culprit = check.channel
+        # Wheels cannot move a robot sideways, so with its turns confirmed the position is wrong.
+        since = alarm.onset - 4.0
+        for track in turns if turn in turns and not lengthwise else ():
+            apart = track.corrected(since, check.tested) - turn.corrected(since, check.tested)
+            confirms = track is not turn and abs(apart) * driven < abs(error.imag) / 2.0
+            if confirms and check.misfit(track, since) > 0.6 * check.misfit(turn, since) > _CLEAR:
+                alarm.culprit = check.channel
 
 
 def _would_have_seen(peer: PositionCheck, alarm: Alarm, size: float) -> bool:
     """Whether a second position sensor is sharp enough to vouch for the odometry."""
-    then = next((fix for fix in peer.fixes if fix.time >= alarm.onset - 0.5), None)
-    if peer.alarm or then is None or then.time > alarm.onset + 0.5:
-        return False
-    leg = peer.model.leg(then, peer.fixes[-1])
-    return abs(leg.error) + 3.0 * max(leg.along, leg.across) ** 0.5 < 0.7 * size
+    leg = None if peer.alarm else peer.since(alarm.onset - 0.5)
+    return bool(leg and abs(leg.error) + 3.0 * max(leg.along, leg.across) ** 0.5 < 0.7 * size)
 
 
 def _sees_the_same(peer: PositionCheck, lengthwise: float) -> bool:
-    return bool(peer.alarm and peer.leg and 0.4 < peer.leg.error.real / lengthwise < 2.5)
+    return bool(peer.dispute and 0.4 < peer.dispute.leg.error.real / lengthwise < 2.5)

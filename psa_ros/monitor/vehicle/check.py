@@ -57,7 +57,8 @@ class Check:
             min(0.1 * alarms_per_second, 0.01),
             tolerated_bias=100.0,
             tolerated_scale=(0.0, TOLERATED_NOISE),
-            tolerated_correlation=0.999,
+            tolerated_correlation=0.5,
+            test_correlation=False,
         )
 
     @property

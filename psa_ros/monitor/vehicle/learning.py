@@ -9,16 +9,16 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from psa_ros.modelfit import RegressionStatistics
 from psa_ros.proficiency.checks import Array
 
 _TAILS = 6.0
 """Degrees of freedom of the weights that keep an outlier from setting the noise."""
-_PRIOR_SAMPLES = 2.0
 _FITS = (1.0, 2.0, 4.0, 8.0)
 """When a model is fitted, in learning times. The first drive seldom shows every manoeuvre."""
-_MOST_ROWS = 20_000
+_FEWEST_ROWS = 20
 
 
 class Term(NamedTuple):
@@ -38,6 +38,8 @@ class Part(NamedTuple):
     prior: float
     low: float
     high: float
+    weight: float = 2.0
+    """The rows that the prior counts for. Rows overlap, so a rare manoeuvre needs more."""
 
 
 class Samples(NamedTuple):
@@ -52,6 +54,10 @@ class Samples(NamedTuple):
     regressors: Array
     shapes: Array
 
+    def where(self, chosen: NDArray[np.bool_]) -> "Samples":
+        """Return some of the rows."""
+        return Samples(*(column[chosen] for column in self))
+
 
 class SensorModel:
     """Learns from the first motion. Later fits only refine it, so that no fault becomes normal."""
@@ -63,17 +69,28 @@ class SensorModel:
         learning_time: float,
         given: Mapping[str, float],
     ) -> None:
-        self.terms, self.parts = list(terms), list(parts)
-        self.coefficients = [given.get(term.name, term.prior) for term in terms]
-        self.spreads = [term.spread * (0.2 if term.name in given else 1.0) for term in terms]
-        self.variances = [given.get(part.name, part.prior) ** 2 for part in parts]
+        # A calibration is a start, not a law: tyres wear and loads change.
+        self.terms = [
+            Term(t.name, (g := given[t.name]), t.spread / 5, g - t.spread / 2, g + t.spread / 2)
+            if t.name in given
+            else t
+            for t in terms
+        ]
+        self.parts = [
+            Part(p.name, (g := given[p.name] + 1e-9), g, 2.0 * g, p.weight)
+            if p.name in given
+            else p
+            for p in parts
+        ]
+        self.coefficients = [term.prior for term in self.terms]
+        self.spreads = [term.spread for term in self.terms]
+        self.variances = [part.prior**2 for part in self.parts]
         self.learning = not all(part.name in given for part in parts)
-        self.due = [learning_time * multiple for multiple in _FITS] if self.learning else []
+        self.due = [learning_time * multiple for multiple in _FITS]
         """The times of motion at which fits are still to come. With none, nothing is recorded."""
         self.motion_time = 0.0
         self.rows: list[tuple[float, ...]] = []
         """The fields of ``Samples``, flat."""
-        self._pinned = set(given)
 
     def forget(self, since: float) -> None:
         """Drop the rows that a fault may have touched before it was found."""
@@ -83,9 +100,7 @@ class SensorModel:
     def advance(self, seconds: float) -> None:
         """Count healthy motion, and fit when it is time."""
         self.motion_time += seconds
-        if not self.due or (self.motion_time < self.due[0] and len(self.rows) < _MOST_ROWS):
-            return
-        if len(self.rows) < 20:
+        if not self.due or self.motion_time < self.due[0] or len(self.rows) < _FEWEST_ROWS:
             return
         self.fit(self.samples())
         del self.due[0]
@@ -102,7 +117,7 @@ class SensorModel:
 
     def statistics(self, samples: Samples) -> RegressionStatistics:
         """Return the regression statistics, with noisy and outlying rows weighted down."""
-        variance, squares = self._misfit(samples)
+        variance, squares = self.misfit(samples)
         deviation = np.sqrt(variance + samples.lasting_variance)
         statistics = RegressionStatistics(len(self.terms))
         if samples.share.any():
@@ -119,25 +134,22 @@ class SensorModel:
     def fit_mean(self, statistics: RegressionStatistics) -> None:
         """Set the coefficients from regression statistics and the prior."""
         _, prior, spread, low, high = zip(*self.terms, strict=True)
-        statistics.update([0.0] * len(prior), 1.0, 1e9)
-        fit = statistics.fit(prior, np.diag(np.square(spread)))
-        found = np.clip(fit.coefficients, low, high).tolist()
-        for index, term in enumerate(self.terms):
-            if term.name not in self._pinned:
-                self.coefficients[index] = found[index]
-                self.spreads[index] = math.sqrt(abs(fit.covariance[index, index]))
+        fit = statistics.fit(prior, np.diag(np.square(spread)), variance=1.0)
+        self.coefficients = np.clip(fit.coefficients, low, high).tolist()
+        self.spreads = np.sqrt(np.abs(fit.covariance.diagonal())).tolist()
 
     def fit_noise(self, samples: Samples) -> None:
         """Scale each part by the misfit of the rows that it rules, until nothing changes."""
-        prior, low, high = np.square([part[1:] for part in self.parts]).T
+        prior, low, high = np.square([part[1:4] for part in self.parts]).T
+        weights = np.array([part.weight for part in self.parts])
         for _ in range(12):
             variances = np.array(self.variances)
-            variance, squares = self._misfit(samples)
+            variance, squares = self.misfit(samples)
             ruled = samples.shapes * variances / variance[:, None]
             robust = squares * (_TAILS + 1.0) / (_TAILS - 2.0 + squares)
             # A part that no row shows stays at its prior, which counts as a few samples.
-            pull = _PRIOR_SAMPLES * np.minimum(prior / variances, 4.0)
-            factor = (robust.dot(ruled) + pull) / (ruled.sum(axis=0) + _PRIOR_SAMPLES)
+            pull = weights * np.minimum(prior / variances, 4.0)
+            factor = (robust.dot(ruled) + pull) / (ruled.sum(axis=0) + weights)
             self.variances = np.clip(variances * factor, low, high).tolist()
 
     def values(self) -> dict[str, float]:
@@ -146,7 +158,8 @@ class SensorModel:
         noises = zip(self.parts, self.variances, strict=True)
         return {t.name: c for t, c in means} | {p.name: math.sqrt(v) for p, v in noises}
 
-    def _misfit(self, samples: Samples) -> tuple[Array, Array]:
+    def misfit(self, samples: Samples) -> tuple[Array, Array]:
+        """Return the variance of each row, and its squared error over that."""
         variance = samples.known_variance + samples.shapes.dot(self.variances)
         return variance, (samples.y - samples.regressors.dot(self.coefficients)) ** 2 / variance
 

@@ -10,13 +10,13 @@ from psa_ros.monitor.vehicle.learning import Part, SensorModel, Term
 
 _TERMS = (Term("gain", 1.0, 0.07, 0.8, 1.25), Term("delay", 0.0, 0.15, -0.6, 0.6))
 _PARTS = (
-    Part("noise", 0.2, 0.02, 15.0),
+    Part("noise", 0.2, 0.015, 15.0),
     Part("wander", 0.4, 0.02, 2.0),
     Part("lag", 0.2, 0.04, 0.6),
-    Part("scrub", 0.4, 0.2, 1.5),
+    Part("scrub", 0.4, 0.2, 1.5, 20.0),
     Part("slip", 0.015, 0.003, 0.03),
     Part("jitter", 0.03, 0.0005, 0.2),
-    Part("steer", 1.5, 0.4, 5.0),
+    Part("steer", 1.0, 0.4, 5.0, 20.0),
 )
 _CREEP, _CREEP_SHARE = 0.015, 0.015
 """What loose ground and slopes add to a speed: so many m/s, and of a slow robot's, this share."""
@@ -38,6 +38,8 @@ class Fix:
     turned: float
     heading_sum: float
     """The reckoner's heading variance."""
+    drift: float
+    """The reckoner's correction of its yaw rate."""
     surge: float
     slack: float
     """The distance by which an irregular stamp may displace this fix."""
@@ -90,6 +92,17 @@ class PositionModel(SensorModel):
         """Return the displacement between two fixes, in the reckoned frame."""
         gain, delay = self.coefficients
         return gain * (now.reckoned - then.reckoned) - delay * (now.velocity - then.velocity)
+
+    def filter_noise(self, last: Fix, fix: Fix) -> tuple[float, float, float, float]:
+        """Return the variances of a step's position and heading, and of a fix along and across."""
+        noise, wander, lag, scrub, slip, jitter, steer = self.variances
+        gathered = max(wander, self.least_wander) * (fix.time - last.time) * fix.unrest
+        # A slide lasts for the whole turn, and must not pass for a change of heading.
+        gathered += 2.0 * scrub * (fix.turned - last.turned)
+        gathered += lag * fix.surge + slip * (fix.path - last.path) ** 2
+        across = noise * fix.unrest / 2.0 + fix.declared
+        along = across + jitter * abs(fix.velocity) ** 2
+        return gathered, steer * (fix.heading_sum - last.heading_sum), along, across
 
     def leg(self, then: Fix, now: Fix, share: float | None = None) -> Leg:
         """Compare two fixes. With a ``share``, the result is also recorded to learn from."""

@@ -85,7 +85,7 @@ class Locator:
         position, dt = complex(values["x"], values["y"]), stamp - self._tested
         if dt < 0.9 * STEP:
             surprise = abs(position - self._position - self._velocity * dt)
-            if dt < 0.01 or surprise < 0.7 * self.check.detectable.get("x", self._tolerance):
+            if surprise < 0.7 * self.check.detectable.get("x", self._tolerance):
                 return
         else:
             self._velocity = (position - self._position) / dt if dt < 5.0 else 0j
@@ -140,9 +140,10 @@ class Locator:
         if self._declarations < 10 or self.check.model.learning:
             self._declarations += 1
             self._usual += (self._declared - self._usual) / min(self._declarations, 100)
-            self.check.scatter = min(2.0 * self._usual, 10.0 * self._tolerance)
-        # An error of that size, forgotten over a few minutes, wanders by a tenth in a second.
+        # An error that is forgotten over a few minutes wanders by a tenth or a fifth in a second.
         model = self.check.model
+        shown = 5.0 * math.sqrt(model.variances[0] + model.variances[1])
+        self.check.scatter = 2.0 * min(self._usual or shown, shown)
         model.least_wander = max(min(0.1 * self._usual, 0.2) ** 2, min(model.variances[0], 0.01))
         return 0.05 * max(self._declared - 2.0 * self._usual, 0.0) ** 2
 
@@ -171,7 +172,7 @@ class Locator:
         """Return how far beyond this sensor's healthy scatter the position may be wrong."""
         check, anchor = self.check, self.check.anchor
         if trusted:
-            return max(self._declared - 1.5 * check.scatter - self._tolerance / 2.0, 0.0)
+            return max(self._declared - 3.0 * self._usual - self._tolerance / 2.0, 0.0)
         alarm = self.alarm
         most = alarm.excess if delivers and alarm and not alarm.severe else math.inf
         if anchor is None or adrift or self._witnesses.speed is None:

@@ -16,7 +16,7 @@ GATHERING = 10.0
 """Seconds over which an error is gathered where no absolute sensor bounds it."""
 _WINDOWS = (1, 2, 4, 8, 16, 32, 50)
 _LEARNED_WINDOWS = (1, 4, 8)
-_PARKED_LEARNING = 10.0
+_PARKED_LEARNING, _MOST_BIAS = 10.0, 0.03
 
 
 class _Allowance(NamedTuple):
@@ -76,7 +76,7 @@ class RateCheck(Check):
         skids = turning and bool({subject.rank, reference.rank} & {Rank.ODOMETRY, Rank.ESTIMATOR})
         terms = (
             Term("gain", 1.0, 0.4, 0.4, 2.5) if skids else Term("gain", 1.0, 0.07, 0.8, 1.25),
-            Term("bias", 0.0, 0.01, -0.03, 0.03),
+            Term("bias", 0.0, 0.01, -_MOST_BIAS, _MOST_BIAS),
             Term("veer", 0.0, 0.01 if turning else 1e-6, -0.1, 0.1),
             Term("delay", 0.0, 0.15, -0.6, 0.6),
         )
@@ -84,9 +84,16 @@ class RateCheck(Check):
         self._nodes: deque[_Node] = deque(maxlen=_WINDOWS[-1] + 1)
         self._bias = given.get("bias", 0.0) / given.get("gain", 1.0)
         """The offset at rest, which is surely the sensor's own."""
+        self._finds_bias = "bias" not in given
+        self._learning_time = config.learning_time
         self._own_rate = self._parked_time = self._parked_gap = 0.0
         self._alarm_rate, self._alarm_steps = 0.0, 1
         self.restart()
+
+    @property
+    def rest_bias(self) -> float | None:
+        """By how much the subject reads above the reference at rest, if they have been at rest."""
+        return self._bias if self._parked_time > 2.0 else None
 
     def restart(self) -> None:
         """Forget the past, but not the model."""
@@ -163,12 +170,14 @@ class RateCheck(Check):
             share = 1.0 / steps if steps == _LEARNED_WINDOWS[-1] else 0.0
             mean, shapes = (turned, span, distance, -change), (1.0, moving, surges, scrubbed)
             model.rows.append((now.time, observed, share, 3.0 * lasting**2, known, *mean, *shapes))
-        # An offset learned in motion may have been the ground's doing, so none at all is tolerated too.
+        # An offset learned in motion may have been the ground's doing, so none is tolerated too.
         rest = self._bias * gain
         offset = (bias - rest) * span + veer * distance
         error = observed - gain * turned + delay * change - rest * span - offset / 2.0
         tolerated = slack + lasting + allowed.parked * parked + abs(offset) / 2.0
-        tolerated += self._leeway + 2.0 * model.spreads[0] * common + 0.03 * span * model.learning
+        tolerated += self._leeway + 2.0 * model.spreads[0] * common
+        if self._finds_bias:
+            tolerated += _MOST_BIAS * (span if self._parked_time < _PARKED_LEARNING else moving)
         return error, tolerated, known + noise + wander * moving + lag * surges + scrub * scrubbed
 
     def _judge(self, moving: bool) -> None:
@@ -176,7 +185,7 @@ class RateCheck(Check):
         now, dt = nodes[-1], nodes[-1].time - nodes[-2].time
         learns = not self.alarm and bool(model.due)
         if learns and not moving:
-            learns = model.learning and self._parked_time < _PARKED_LEARNING
+            learns = self._finds_bias and self._parked_time < _PARKED_LEARNING
             if learns:
                 self._parked_time += dt
                 self._parked_gap += now.subject - nodes[-2].subject
@@ -207,6 +216,7 @@ class RateCheck(Check):
             self.alarm = None
         if not self.alarm and moving:
             model.advance(dt)
+            self._finds_bias &= model.motion_time < self._learning_time
             self._correct()
 
     def _raise(self, steps: int, excess: float) -> None:

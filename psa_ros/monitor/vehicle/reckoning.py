@@ -41,7 +41,7 @@ class Reckoner:
         self.angle = self.path = self.turned = self.heading_variance = 0.0
         self.seeing_since = math.inf
         """The speed has been known from this time on."""
-        self._drift = self._drift_variance = 0.0
+        self.drift = self._drift_variance = 0.0
         self._drift_of: tuple[Track | None, float] = None, 0.0
         self._read: dict[Track, tuple[float, float]] = {}
 
@@ -65,8 +65,8 @@ class Reckoner:
         """Take the angle by which an absolute sensor has had to turn the path in so long."""
         self._drift_variance += _DRIFT_WANDER * seconds
         weight = self._drift_variance / (self._drift_variance + variance / seconds**2)
-        drift = self._drift + weight * correction / seconds
-        self._drift = min(max(drift, -_MOST_DRIFT), _MOST_DRIFT)
+        drift = self.drift + weight * correction / seconds
+        self.drift = min(max(drift, -_MOST_DRIFT), _MOST_DRIFT)
         self._drift_variance *= 1.0 - weight
 
     def _stride(self, time: float) -> None:
@@ -81,9 +81,9 @@ class Reckoner:
         )
         if source and self._drift_of != (source, source.bias):
             self._drift_of = source, source.bias
-            self._drift, self._drift_variance = 0.0, unknown_drift
+            self.drift, self._drift_variance = 0.0, unknown_drift
         each_second += _DRIFT_TIME * self._drift_variance
-        turn = (self._since(source, time) + self._drift * dt) * moving
+        turn = (self._since(source, time) + self.drift * dt) * moving
         self.position += step * cmath.rect(1.0, self.angle + turn / 2.0)
         self.angle += turn
         self.path += abs(step)

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterable
+from itertools import pairwise
 
 from psa_ros.monitor.report import Cause
 from psa_ros.monitor.vehicle.check import Alarm, fault_size
@@ -44,7 +45,8 @@ class SlipCheck:
         if start < max(speed.whole_since, force.whole_since) or dt > 4.0 * _STEP:
             steps.clear()
             return
-        steps.append((time, *((t.at(time) - t.at(start)) / dt for t in (speed, force))))  # type: ignore[arg-type]
+        driven, pushed = speed.at(time) - speed.at(start), force.at(time) - force.at(start)
+        steps.append((time, driven / dt, pushed / dt))
         if self.alarm and self._has_ended(self.alarm, time, locators):
             self.alarm = None
         if len(steps) == steps.maxlen:
@@ -58,12 +60,12 @@ class SlipCheck:
         earlier = steps[-_AFTER - 3][1] - steps[-_AFTER - 5][1]
         self._usual += 0.05 * (min(earlier * earlier, 9.0 * self._usual + 1e-4) - self._usual)
         # Wheels slip a little at every start and stop, and a glitch of one sample moves nothing.
-        lasts = abs(steps[-1][1] - after) < abs(change) / 2.0
+        lasts = max(abs(steps[-1][1] - after), abs(earlier)) < abs(change) / 2.0
         if not (sudden and lasts and before * after > 0.0 and min(abs(before), abs(after)) > 0.1):
             return
         forces = [force for _, _, force in steps]
         level = sorted(forces)[len(forces) // 2]
-        pushes = zip(forces, forces[1:], strict=False)
+        pushes = pairwise(forces)
         felt = max(abs(first + second - 2.0 * level) for first, second in pushes) / 2.0
         if felt * (end - onset) > 0.6 * abs(change):
             return
@@ -80,10 +82,8 @@ class SlipCheck:
     def _has_ended(self, alarm: Alarm, time: float, locators: Iterable[Locator]) -> bool:
         """A position sensor that would have seen the slip by now, and has not, overrules it."""
         for check in (locator.check for locator in locators if locator.check.sensor):
-            then = next((fix for fix in check.fixes if fix.time >= alarm.onset), None)
-            if then and then is not check.fixes[-1]:
-                leg = check.model.leg(then, check.fixes[-1])
-                expected = abs(self._slip) * (check.fixes[-1].time - then.time)
+            if leg := check.since(alarm.onset):
+                expected = abs(self._slip) * (check.tested - alarm.onset - 1.0)
                 if expected - abs(leg.error) > max(3.0 * math.sqrt(leg.along), expected / 2.0):
                     return True
         return time - alarm.onset > _LONGEST

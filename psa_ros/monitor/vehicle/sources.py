@@ -65,6 +65,16 @@ class Sources:
         if speed is None and witnesses.turn:
             self._movers.append((witnesses.turn, _GYRO_STILL))
 
+    def doubted(self) -> set[Track]:
+        """Return the sources that are in a dispute which has not cleared them."""
+        return {
+            track
+            for pair in self.pairs
+            if pair.alarm and pair.subject.rank is not Rank.ESTIMATOR
+            for track in (pair.subject, pair.reference)
+            if pair.alarm.culprit in ("", track.channel)
+        }
+
     def advance(self) -> None:
         """Note any motion, and bring the comparisons up to date."""
         witnesses = self._context.witnesses
