@@ -51,7 +51,7 @@ float64 fault_size       # in that axis's unit
 float64 fault_size_low   # the 95% interval's lower end, in that unit
 float64 fault_size_high  # and its upper end
 
-uint64 received  # messages since activation
+uint64 received  # messages since the node was configured
 uint64 late      # of those, too late to use
 uint64 invalid   # of those, garbage
 uint64 dropped   # messages lost because the monitor could not keep up
