@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <!-- A simulated robot with faults, the monitor, rviz and rqt_plot. Nothing leaves this host. -->
 <launch>
-  <arg name="namespace" default="psa_demo" description="The simulated robot's namespace"/>
+  <arg name="namespace" default="psa_demo" description="The robot's, with no leading slash"/>
   <arg name="params_file" default="$(find-pkg-share psa_ros)/config/demo.yaml"
        description="The monitor's parameters"/>
   <arg name="use_sim_time" default="false" description="The simulation runs in real time"/>

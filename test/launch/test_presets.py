@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from psa_ros.inputs.parameters import load_config, read_nodes
+from psa_ros.monitor.config.reactions import ReactionConfig
 
 FOLDER = Path(__file__).parents[2] / "config"
 MUX = FOLDER / "twist_mux.yaml"
@@ -67,3 +68,12 @@ def test_the_mux_obeys_the_presets_and_a_person_overrules_both():
     )
     assert navigation < mux["locks.psa.priority"] <= zero < person
     assert mux["locks.psa.timeout"] > 0.0
+
+
+def test_the_demo_s_preset_is_that_of_its_robot(connect):
+    from psa_ros.ros import demo
+
+    config = load_config(FOLDER / "demo.yaml")
+    topics = {name: (f"/{each.topic}", each.type) for name, each in config.channels.items()}
+    assert topics == {sensor.name: (sensor.topic, sensor.type) for sensor in demo.SENSORS}
+    assert config.reactions == {name: ReactionConfig(**r) for name, r in demo.REACTIONS.items()}
