@@ -62,6 +62,11 @@ def kidnapping(seed, random, onset, reacting):
     return OfficeRover(seed)
 
 
+def kidnapping_and_search(seed, random, onset, reacting):
+    """The same, and the robot may search the whole map three times."""
+    return OfficeRover(seed)
+
+
 def healthy_outdoors(seed, random, onset, reacting):
     """No fault."""
     return FieldRover(seed, gated=reacting)
@@ -72,7 +77,7 @@ def healthy_indoors(seed, random, onset, reacting):
     return OfficeRover(seed)
 
 
-FAULTS = spoof_step, spoof_drag, wheel_slip, kidnapping
+FAULTS = spoof_step, spoof_drag, wheel_slip, kidnapping, kidnapping_and_search
 WAYPOINTS = {healthy_outdoors: 6, healthy_indoors: 12}
 
 
@@ -82,11 +87,14 @@ def drive(scenario, seed, reacting):
     onset = random.uniform(10.0, 50.0)
     rover = scenario(seed, random, onset, reacting)
     reactions = INDOORS if isinstance(rover, OfficeRover) else OUTDOORS
+    if scenario is kidnapping_and_search:
+        reactions = {**COMMON, "search": ReactionConfig("relocalize", global_attempts=3)}
+    carried = scenario in (kidnapping, kidnapping_and_search)
     tick = Loop(rover, reactions).tick if reacting else rover.tick
     run, waypoints = Run(), WAYPOINTS.get(scenario, math.inf)
     end = onset + AFTER if scenario in FAULTS else 600.0
     while run.seconds < end and rover.navigator.reached < waypoints:
-        if scenario is kidnapping and run.seconds <= onset < run.seconds + TICK:
+        if carried and run.seconds <= onset < run.seconds + TICK:
             here = complex(rover.truth.x, rover.truth.y)
             there = random.choice([p for p in rover.building.route if abs(p - here) > 2.0])
             rover.carry((there.real, there.imag, random.uniform(-math.pi, math.pi)))

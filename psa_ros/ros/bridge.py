@@ -16,7 +16,7 @@ from psa_ros.sim.navigation import STOP
 from psa_ros.sim.rovers import Rover
 
 GATED_FIXES = "gps/fix_gated"
-_LATCHED = "/tf_static", "/map"
+_LATCHED = "/tf_static", "/map", "/amcl_pose"
 
 
 class Bridge:

@@ -23,7 +23,7 @@ class Live:
             for name, c in rover.watched({}).channels.items()
         }
         self.monitor = network.monitor(
-            channels=channels, reactions=reactions, use_sim_time=True, rate=200.0
+            channels=channels, reactions=reactions, use_sim_time=True, rate=100.0
         )
         self.bridge = Bridge(network.node, rover)
         self._clock = network.advertise("clock", "rosgraph_msgs/msg/Clock")

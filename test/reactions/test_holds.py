@@ -1,7 +1,7 @@
 import pytest
 from policy_rig import CYCLE, DEGRADED, FAILED, OK, UNKNOWN, Rig
 
-from psa_ros.monitor.report import Cause, Report
+from psa_ros.monitor.report import Cause, ChannelReport, Report
 
 STOP = {"type": "stop"}
 PROBATION = {**STOP, "probation_drive": 8.0, "percent": 20.0}
@@ -55,6 +55,20 @@ def test_a_fault_that_would_be_seen_again_clears_after_a_restart_once_ok_has_las
     rig.policy.interrupt()
     assert all(rig.locks(1.5, OK))
     assert not rig.locks(1.0, OK)[-1]
+
+
+def test_a_spoof_beside_a_silence_still_waits_for_the_operator_after_a_restart():
+    rig = Rig(halt=STOP)
+    channels = (ChannelReport("gps", "gps/fix", FAILED, Cause.JUMP),)
+    rig.policy.step(Report(rig.now, FAILED, Cause.SILENT, "", channels))
+    rig.policy.interrupt()
+    assert all(rig.locks(10, OK))
+
+
+def test_a_stop_on_a_channel_holds_when_the_clock_stops():
+    rig = Rig(halt={**STOP, "channel": "wheels"})
+    channels = (ChannelReport("wheels", "odom", OK),)
+    assert rig.policy.step(Report(rig.now, FAILED, Cause.CLOCK, "", channels)).locks["psa/lock"]
 
 
 def test_a_stall_between_two_reports_is_no_evidence():

@@ -128,6 +128,7 @@ def test_slow_select_call_and_gate_act_and_are_released(network):
     assert not (light or pause or limits()[1:])
 
     live.drive(2.0)
+    until(lambda: limits()[2:])
     assert [m.speed_limit for m in limits()[1:3]] == [25.0, 25.0]
     zones.publish(zones.msg_type(percentage=True, speed_limit=10.0))
     live.drive(1.5)

@@ -22,6 +22,11 @@ _SEEN_AFRESH = DELIVERY | {Cause.LOST}
 _HIDDEN_AT_REST = frozenset((Cause.BIAS, Cause.DRIFT, Cause.NOISE, Cause.FROZEN))
 
 
+def clock_stopped(report: Report, elapsed: float) -> bool:
+    """Whether time stands still, and with it every channel's state."""
+    return not elapsed and report.state is State.FAILED and report.cause is Cause.CLOCK
+
+
 class Latch:
     """Closes on one bad verdict. Opens on fresh good evidence, or for the operator."""
 
@@ -63,7 +68,7 @@ class Latch:
         if self.bad:
             self._close(report)
             return
-        if verdict.state is State.UNKNOWN:
+        if verdict.state is State.UNKNOWN or clock_stopped(report, elapsed):
             self.unsure, self._good, self._good_drive = True, 0.0, 0.0
             return
         elapsed = min(elapsed, _LONGEST_CYCLE)
@@ -89,7 +94,10 @@ class Latch:
         # A fault that went at rest and is back so soon needs motion, whatever the engine says.
         relapse = not self.held and self.driven < _RELAPSE and self.cause in _HIDDEN_AT_REST
         self.needs_motion |= report.needs_motion or (relapse and report.moving)
-        self._needs_past |= self.cause not in _SEEN_AFRESH
+        causes = {self.cause}
+        if self._channel is None:
+            causes.update(each.cause for each in report.channels if each.state is State.FAILED)
+        self._needs_past |= not causes <= _SEEN_AFRESH
         self.held, self._good, self._good_drive = True, 0.0, 0.0
 
     @property

@@ -4,6 +4,7 @@ from psa_ros.errors import UserError
 from psa_ros.monitor.config.schema import Config
 from psa_ros.monitor.config.validate import nearest
 from psa_ros.monitor.reactions.commands import Commands
+from psa_ros.monitor.reactions.latch import clock_stopped
 from psa_ros.monitor.reactions.reaction import (
     CallService,
     Cancel,
@@ -15,7 +16,7 @@ from psa_ros.monitor.reactions.reaction import (
 )
 from psa_ros.monitor.reactions.relocalize import Relocalize
 from psa_ros.monitor.reactions.stop import Stop
-from psa_ros.monitor.report import Cause, Report, State
+from psa_ros.monitor.report import Report
 from psa_ros.monitor.scan.planar import Planar
 
 _KINDS: dict[str, type[Reaction]] = {
@@ -45,9 +46,9 @@ class Policy:
     def step(self, report: Report, odometry: Planar | None = None) -> Commands:
         """Return what is wanted now. ``odometry`` is the base in any fixed frame."""
         last, self._stamp = self._stamp, report.stamp
-        if report.stamp == last and (report.state, report.cause) == (State.FAILED, Cause.CLOCK):
-            self.override(False)  # With the clock stopped it would never end.
         elapsed = 0.0 if last is None else max(report.stamp - last, 0.0)
+        if clock_stopped(report, elapsed):
+            self.override(False)  # It would never end.
         moment, commands = Moment(report, elapsed, odometry), Commands()
         for reaction in self.reactions:
             dry = reaction.config.dry_run

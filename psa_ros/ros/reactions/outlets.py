@@ -3,6 +3,7 @@
 from typing import Any
 
 from geometry_msgs.msg import Twist, TwistStamped
+from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from std_msgs.msg import Bool, Header, String
@@ -15,6 +16,7 @@ from psa_ros.ros.tap import Unattended, drain, profile, tap
 
 _OURS = "psa_ros"
 """The frame_id by which we know our own speed limits. Nav2 does not read that field."""
+_LINGER = 0.5
 _TWISTS = {"Twist": Twist, "TwistStamped": TwistStamped}
 
 
@@ -57,6 +59,11 @@ class Lock(Outlet):
 
     def send(self, commands: Commands, now: float, header: Header) -> None:
         self._publisher.publish(self._messages[commands.locks[self._topic]])
+
+    def close(self) -> None:
+        # The last message closes the lock, and would be lost with its publisher.
+        self._publisher.wait_for_all_acked(Duration(seconds=_LINGER))
+        super().close()
 
 
 class Halt(Outlet):

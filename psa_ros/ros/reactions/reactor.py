@@ -66,8 +66,10 @@ class Reactor:
 
     def close(self) -> None:
         """Withdraw everything. What was last published stands."""
-        for part in (*self._outlets.values(), *self._callers.values()):
-            part.close()
+        for outlet in self._outlets.values():
+            outlet.close()
+        for caller in self._callers.values():
+            caller.close()
         self._node.destroy_service(self._override)
 
     def react(self, report: Report) -> list[str]:
