@@ -24,11 +24,9 @@
   <executable name="robot" output="screen"
               cmd="python3 -m psa_ros.ros.demo /$(var namespace) $(var duration)"/>
 
-  <!-- rqt_plot looks for its topics only once, so they must exist by then. -->
-  <timer period="5.0">
-    <node if="$(var plot)" pkg="rqt_plot" exec="rqt_plot"
-          args="$(var namespace)/psa/proficiency/wheels/kl_divergence
-                $(var namespace)/psa/proficiency/imu/kl_divergence
-                $(var namespace)/psa/proficiency/gps/kl_divergence"/>
-  </timer>
+  <executable name="rqt_plot" output="screen" if="$(var plot)"
+              cmd="python3 -m psa_ros.ros.plot
+                   /$(var namespace)/psa/proficiency/wheels/kl_divergence
+                   /$(var namespace)/psa/proficiency/imu/kl_divergence
+                   /$(var namespace)/psa/proficiency/gps/kl_divergence"/>
 </launch>

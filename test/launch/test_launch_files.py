@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import fields
-from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,7 +15,6 @@ from psa_ros.monitor.config.schema import Config
 ROOT = Path(__file__).parents[2]
 FILES = sorted((ROOT / "launch").glob("*.launch.xml"))
 SHARED = re.compile(r"\$\(find-pkg-share psa_ros\)/([\w./]+)")
-VIEWERS = {("rviz2", "rviz2"), ("rqt_plot", "rqt_plot")}
 each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 
 
@@ -62,14 +60,14 @@ def test_its_files_exist_and_are_installed(path):
 def test_its_executables_and_parameters_exist(path):
     known = {field.name for field in fields(Config)} | {"use_sim_time"}
     for node in elements(path, "node"):
-        if (node.get("pkg"), node.get("exec")) not in VIEWERS:
+        if (node.get("pkg"), node.get("exec")) != ("rviz2", "rviz2"):
             script = f"scripts/{node.get('exec')}"
             assert node.get("pkg") == "psa_ros" and os.access(ROOT / script, os.X_OK)
             assert script in (ROOT / "CMakeLists.txt").read_text()
         assert {param.get("name") for param in node.findall("param[@name]")} <= known
     for process in elements(path, "executable"):
         module = re.match(r"python3 -m (psa_ros[\w.]*) ", process.get("cmd"))[1]
-        assert '__name__ == "__main__"' in Path(find_spec(module).origin).read_text()
+        assert '__name__ == "__main__"' in (ROOT / f"{module.replace('.', '/')}.py").read_text()
 
 
 @pytest.mark.parametrize("path", [ROOT / "launch/demo.launch.xml", ROOT / "docs/watching.md"])
