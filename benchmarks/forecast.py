@@ -2,6 +2,8 @@
 
 The robots have gains, lags and noise of their own. The forecast knows each one's rates and
 declared accuracy, and either nothing more or what `psa calibrate` finds in a drive elsewhere.
+Rows marked "truth" are against what really happens; the others against what the monitor publishes.
+A bold figure is more than 10% off.
 """
 
 import argparse
@@ -16,7 +18,7 @@ from statistics import fmean, median
 import numpy as np
 from scipy.spatial import cKDTree
 
-from benchmarks.verdicts.output import met, table
+from benchmarks.verdicts.output import table
 from psa_ros.monitor.engine import Engine
 from psa_ros.monitor.report import State
 from psa_ros.monitor.scan.beams import View
@@ -29,7 +31,7 @@ from psa_ros.offline.forecast.localizability import UNFIXED, Sight
 from psa_ros.offline.forecast.plan import Plan, forecast
 from psa_ros.offline.forecast.rehearsal import fork, locators
 from psa_ros.offline.forecast.route import along
-from psa_ros.offline.forecast.sensors import Given
+from psa_ros.offline.forecast.sensors import Given, sample_noise
 from psa_ros.sim.laser import Laser, building
 from psa_ros.sim.recording import write_bag
 from psa_ros.sim.sensors import Gnss, Imu, Rtk, Wheels
@@ -50,15 +52,11 @@ ROBOTS = {
 DURATION, HORIZON, FIRST_SEED = 90.0, 150.0, 1000
 
 
-def predict(speed, calibrated, sensors):
-    """Forecast a robot with the command's defaults."""
-    config = Simulator(sensors).config()
-    if calibrated:
-        with tempfile.TemporaryDirectory() as folder:
-            bag = write_bag(Path(folder) / "bag", Simulator(sensors, seed=500).run(240.0))
-            config = merge([Recording(bag, config, 0.0, None).survey()]).config
-    given = Given({s.name: s.rate for s in sensors}, accuracy={"gps": sensors[2].claimed})
-    return config, forecast(Plan(config=config, given=given, speed=speed)).rehearsal
+def calibration(sensors):
+    """Return what `psa calibrate` makes of a random drive."""
+    with tempfile.TemporaryDirectory() as folder:
+        bag = write_bag(Path(folder) / "bag", Simulator(sensors, seed=500).run(240.0))
+        return merge([Recording(bag, Simulator(sensors).config(), 0.0, None).survey()]).config
 
 
 def is_found(mission, engine, cycles, channel, offsets):
@@ -77,7 +75,7 @@ def is_found(mission, engine, cycles, channel, offsets):
 
 
 def least_found(mission, engine, cycles, channel, way, guess):
-    """Bisect for the smallest fault that is found, in steps of 2% of a guess."""
+    """Bisect for the smallest fault that is found, to within 2% of a guess."""
     low, high = 0.0, 2.56 * guess
     for _ in range(6):
         size = (low + high) / 2.0
@@ -86,11 +84,11 @@ def least_found(mission, engine, cycles, channel, way, guess):
     return (low + high) / 2.0
 
 
-def trial(mission, seed):
-    """Return what one run of the real robot shows."""
+def trial(mission, seed, phase):
+    """Return what one run shows. Faults begin at a ``phase`` along a side of the square."""
     rng, rate = np.random.default_rng(seed), mission.config.rate
     engine, cycles, scores = Engine(mission.config), drive(mission, seed), defaultdict(list)
-    for cycle in islice(cycles, round((DURATION + rng.uniform(0.0, SIDE_TIME)) * rate)):
+    for cycle in islice(cycles, round((DURATION + phase * SIDE_TIME) * rate)):
         for channel in cycle.play(engine).channels:
             if channel.scored and DURATION * 2 / 3 <= cycle.time < DURATION:
                 scores[channel.name].append(channel.scores)
@@ -98,8 +96,8 @@ def trial(mission, seed):
     for name, seen in scores.items():
         found[f"{name} proficiency"] = fmean(s.proficiency for s in seen)
         found[f"{name} smallest fault"] = median(s.detectable_bias[0] for s in seen)
-    found["gps bound"] = median(s.bound[0] for s in scores["gps"])
-    found["true gps bound"] = math.sqrt(fmean(s.innovation[0] ** 2 for s in scores["gps"]))
+    squares = [s.innovation[0] ** 2 for s in scores["gps"]]
+    found["truth: RMS error of the predicted fix"] = math.sqrt(fmean(squares))
 
     cycles, ahead = tee(cycles)
     ahead, angle = list(islice(ahead, round(20.0 * rate))), rng.uniform(0.0, math.tau)
@@ -110,7 +108,8 @@ def trial(mission, seed):
         ("imu", {"yaw_rate": sign}, 12.0),
     ):
         guess, within = found[f"{name} smallest fault"], ahead[: round(seconds * rate)]
-        found[f"{name} true fault"] = least_found(mission, engine, within, name, way, guess)
+        least = least_found(mission, engine, within, name, way, guess)
+        found[f"truth: least {name} fault found"] = least
     return found | outage(mission, engine, cycles, cycle)
 
 
@@ -131,50 +130,54 @@ def outage(mission, engine, cycles, last):
             failed, then = elapsed, abs(error - first) / allowed
         if max(failed, crossed) < math.inf:
             break
-    return {"failed": failed, "crossed": crossed, "error then": then}
+    return {
+        "seconds without gps until FAILED": failed,
+        "truth: seconds until the error passes": crossed,
+        "error at FAILED": then,
+    }
 
 
-def compared(label, expected, found):
-    off = expected / found - 1.0
-    return label, f"{expected:.3g}", f"{found:.3g}", f"{off:+.0%}", met(abs(off) <= 0.1)
+def figures(rehearsal):
+    """Return what a forecast says of each thing that a trial measures."""
+    said = {}
+    for outlook in rehearsal.outlooks:
+        said[f"{outlook.name} proficiency"] = outlook.proficiency
+        said[f"{outlook.name} smallest fault"] = outlook.axes[0].smallest_fault
+    said["seconds without gps until FAILED"] = holds = rehearsal.losses[2].holds
+    said["truth: RMS error of the predicted fix"] = rehearsal.outlooks[2].axes[0].bound
+    for outlook in rehearsal.outlooks:
+        said[f"truth: least {outlook.name} fault found"] = outlook.axes[0].smallest_fault
+    return said | {"truth: seconds until the error passes": holds}
+
+
+def compared(expected, found):
+    if found == math.inf:
+        return f"{expected:.3g} (**short**)"
+    off = f"{expected / found - 1.0:+.0%}"
+    return f"{expected:.3g} ({off if abs(expected / found - 1.0) <= 0.1 else f'**{off}**'})"
 
 
 def vehicle_tables(name, runs):
     speed, calibrated, sensors = ROBOTS[name]
-    config, rehearsal = predict(speed, calibrated, sensors)
+    config = calibration(sensors) if calibrated else Simulator(sensors).config()
+    given = Given({s.name: s.rate for s in sensors}, accuracy={"gps": sensors[2].claimed})
+    told = {"Forecast": given}
+    if calibrated:
+        told["With --noise"] = replace(given, noise={s.name: sample_noise(s) for s in sensors})
+    plans = [Plan(config=config, given=each, speed=speed) for each in told.values()]
+    said = [figures(forecast(plan).rehearsal) for plan in plans]
     mission = Mission(config, sensors, square(speed), speed)
-    trials = [trial(mission, FIRST_SEED + run) for run in range(runs)]
-    each = {key: [t[key] for t in trials] for key in trials[0]}
-    middle = {key: (fmean if "prof" in key else median)(values) for key, values in each.items()}
+    trials = [trial(mission, FIRST_SEED + run, (run + 0.5) / runs) for run in range(runs)]
     rows = []
-    for outlook in rehearsal.outlooks:
-        for what, value in (
-            ("proficiency", outlook.proficiency),
-            ("smallest fault", outlook.axes[0].smallest_fault),
-        ):
-            key = f"{outlook.name} {what}"
-            rows.append(compared(f"{key}, as published", value, middle[key]))
-    gps, holds = rehearsal.outlooks[2].axes[0], rehearsal.losses[2].holds
-    rows += [
-        compared("seconds without gps until FAILED", holds, middle["failed"]),
-        compared("truth: RMS error of the predicted fix", gps.bound, middle["true gps bound"]),
-        *(
-            compared(
-                f"truth: {o.name} fault that is found half of the time",
-                o.axes[0].smallest_fault,
-                middle[f"{o.name} true fault"],
-            )
-            for o in rehearsal.outlooks
-        ),
-        compared("truth: seconds until the error passes", holds, middle["crossed"]),
-    ]
-    table((f"{name}, {runs} runs", "Forecast", "Simulated", "Off", "Within 10%"), rows)
-    safe = sum(crossed >= holds for crossed in each["crossed"])
-    print(
-        f"The true error kept within the bound for the forecast time in {safe} of {runs} runs. "
-        f"At FAILED its RMS was {math.sqrt(np.nanmean(np.square(each['error then']))):.0%} of the "
-        "bound, which is meant to be twice the RMS.\n"
-    )
+    for key, expected in said[0].items():
+        found = (fmean if "proficiency" in key else median)(t[key] for t in trials)
+        sign = -1.0 if "seconds" in key else 1.0
+        safe = f"{sum(sign * t[key] <= sign * expected for t in trials)} of {runs}"
+        against = (compared(each[key], found) for each in said)
+        rows.append((key, f"{found:.3g}", *against, safe * key.startswith("truth")))
+    table((name, f"Simulated, {runs} runs", *told, "Runs no worse than forecast"), rows)
+    share = math.sqrt(np.nanmean([t["error at FAILED"] ** 2 for t in trials]))
+    print(f"At FAILED the true RMS error was {share:.0%} of the bound; 50% would be exact.\n")
 
 
 def match(surface, normals, place, points):
@@ -229,7 +232,7 @@ def laser_table():
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.forecast", description=__doc__)
-    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--runs", type=int, default=16)
     parser.add_argument("parts", nargs="*", help="first words of robots, or `laser`")
     options = parser.parse_args()
     wanted = tuple(options.parts or [""])

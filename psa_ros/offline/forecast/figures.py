@@ -70,10 +70,12 @@ def losses(forecast: Forecast) -> Figure:
         for index, loss in enumerate(drifting):
             for run, curve in enumerate(loss.curves):
                 label = None if run else f"without {loss.channel}"
-                axes.plot(*np.transpose(curve), color=f"C{index}", alpha=0.8, label=label)
+                axes.plot(*np.transpose(curve), color=f"C{index}", alpha=0.6, label=label)
         axes.axhline(tolerance, color=_RED, linestyle="--", label="tolerance")
         axes.set(ylabel="m", ylim=(0.0, 1.15 * tolerance))
-        axes.set_title("The monitor's bound on the error beyond usual scatter, by run", loc="left")
+        axes.set_title(
+            "The monitor's bound on the error beyond usual scatter, by trial", loc="left"
+        )
         axes.legend(loc="lower right")
     panels[-1].set(xlabel="seconds since the loss", xlim=(0.0, 1.15 * horizon))
     for axes in panels:

@@ -12,6 +12,7 @@ from psa_ros.offline.atomic import staged
 from psa_ros.offline.forecast import figures
 from psa_ros.offline.forecast.localizability import UNFIXED
 from psa_ros.offline.forecast.plan import Forecast
+from psa_ros.offline.forecast.sensors import sample_noise
 from psa_ros.offline.forecast.wording import sentences
 
 FILES = TABLE, SUMMARY, PROFICIENCY, LOSSES, MAP, ROUTE = (
@@ -65,7 +66,7 @@ def _summary(forecast: Forecast) -> dict[str, Any]:
         "losses": {
             loss.channel: {
                 "failed_after": _seconds(loss.holds),
-                "each_run": list(map(_seconds, loss.failed_after)),
+                "each_trial": list(map(_seconds, loss.failed_after)),
                 "scatter": loss.scatter,
                 "reason": loss.reason,
                 "unchecked": loss.unchecked,
@@ -79,7 +80,7 @@ def _summary(forecast: Forecast) -> dict[str, Any]:
             "horizon": plan.horizon,
             "runs": plan.runs,
             "channels": {
-                s.name: {"rate": s.rate, "noise": vars(s)["noise"]}
+                s.name: {"rate": s.rate, "noise": sample_noise(s)}
                 | ({"accuracy": accuracy} if (accuracy := getattr(s, "claimed", 0.0)) else {})
                 for s in forecast.mission.sensors
             },

@@ -23,6 +23,8 @@ _SETTLED = 1.0 / 3.0
 _NOTICED = 10.0
 """Seconds after a loss by which the monitor has withdrawn the checks that needed the channel."""
 _CURVE_STEP = 0.5
+_MOMENTS = 3
+"""Moments in each run at which a channel is lost."""
 
 
 @dataclass
@@ -68,9 +70,9 @@ class Loss:
 
     channel: str
     failed_after: list[float] = field(default_factory=list)
-    """Seconds until the robot was FAILED in each run; infinite if not within the horizon."""
+    """Seconds until the robot was FAILED in each trial; infinite if not within the horizon."""
     state: State = State.FAILED
-    """The robot's at the horizon, in the runs that reach it."""
+    """The robot's at the horizon, in the trials that reach it."""
     reason: str = ""
     drifts: bool = False
     """Whether it is the bound on the error that ends it, and not the silence itself."""
@@ -79,7 +81,7 @@ class Loss:
     unchecked: list[str] = field(default_factory=list)
     """The `channel.axis` that are checked no more."""
     curves: list[list[tuple[float, float]]] = field(default_factory=list)
-    """For each run, seconds since the loss and the monitor's bound on the position's error."""
+    """For each trial, seconds since the loss and the monitor's bound on the position's error."""
 
     @property
     def holds(self) -> float:
@@ -106,23 +108,27 @@ def rehearse(
     progress: Callable[[float], None] = lambda done: None,
 ) -> Rehearsal:
     """Drive once for each seed, and then on from there without each channel in turn."""
-    config = mission.config
+    config, tolerance = mission.config, mission.config.tolerance.position
     timed: list[tuple[float, Report]] = []
     losses = [Loss(name) for name in config.channels]
     for run, seed in enumerate(seeds):
         engine, cycles = Engine(config), drive(mission, seed)
         mission.show_map(engine)
-        # A loss before a corner is not one after it, so the runs share out a side of the square.
-        lost_at = duration + SIDE_TIME * (run + 0.5) / len(seeds)
-        for cycle in islice(cycles, round(lost_at * config.rate)):
-            report = cycle.play(engine)
-            if cycle.time < duration and any(channel.scored for channel in report.channels):
-                timed.append((cycle.time, report))
-        for loss, rest in zip(losses, tee(cycles, len(losses)), strict=True):
-            # A loss that raised no doubt in a whole horizon raises none in the next run.
-            if not run or loss.failed_after[0] < math.inf or loss.curves[0][-1][1] > 0.0:
-                reports = lose(mission, engine, loss.channel, rest, horizon)
-                _follow(loss, report, reports, config.tolerance.position)
+        played = 0
+        for moment in range(_MOMENTS):
+            # A loss before a corner is not one after it, so the losses share out a square's side.
+            lost_at = duration + SIDE_TIME * (moment + (run + 0.5) / len(seeds)) / _MOMENTS
+            for cycle in islice(cycles, max(round(lost_at * config.rate) - played, 0)):
+                report, played = cycle.play(engine), played + 1
+                if cycle.time < duration and any(channel.scored for channel in report.channels):
+                    timed.append((cycle.time, report))
+            for loss in losses:
+                # A loss that raised no doubt in a whole horizon raises none at another moment.
+                if not loss.curves or loss.reason or loss.curves[0][-1][1] > tolerance / 2.0:
+                    cycles, ahead = tee(cycles)
+                    reports = _lose(mission, engine, loss.channel, ahead, horizon)
+                    _follow(loss, report, reports, tolerance)
+        for loss in losses:
             if locator := locators(engine).get(loss.channel):
                 loss.scatter = locator.check.scatter
         progress((run + 1) / len(seeds))
@@ -146,7 +152,7 @@ def fork(mission: Mission, engine: Engine) -> Engine:
     return twin
 
 
-def lose(
+def _lose(
     mission: Mission, engine: Engine, channel: str, cycles: Iterable[Cycle], horizon: float
 ) -> Iterator[Report]:
     """Yield the reports that follow a channel's loss. The engine itself is left as it is."""

@@ -59,15 +59,23 @@ def stand_ins(config: Config, given: Given, laser: Laser | None, start: complex)
             sensor = _placed(sensor, channel.calibration.get("position"), given.accuracy.get(name))
         elif name in given.accuracy:
             raise UserError(f"--accuracy: {name} gives no position")
-        noise = given.noise.get(name, sensor.noise)
-        if isinstance(sensor, Wheels | Imu):  # Most of their noise comes with motion.
-            part = "slip" if isinstance(sensor, Wheels) else "vibration"
-            sensor = replace(sensor, **{part: getattr(sensor, part) * noise / sensor.noise})
-        elif name in given.accuracy:
-            wander = math.sqrt(max(given.accuracy[name] ** 2 - noise**2, 0.0))
-            sensor = replace(sensor, wander=wander)
-        sensors.append(replace(sensor, noise=noise, rate=given.rate.get(name, sensor.rate)))
+        scale = given.noise.get(name, sample_noise(sensor)) / sample_noise(sensor)
+        changes = {part: scale * size for part, size in _noises(sensor).items()}
+        if accuracy := given.accuracy.get(name):
+            changes["wander"] = math.sqrt(max(accuracy**2 - changes["noise"] ** 2, 0.0))
+        sensors.append(replace(sensor, rate=given.rate.get(name, sensor.rate), **changes))
     return sensors
+
+
+def sample_noise(sensor: Sensor) -> float:
+    """Return the deviation of one sample, driving straight at 1 m/s."""
+    return sum(_noises(sensor).values())
+
+
+def _noises(sensor: Sensor) -> dict[str, float]:
+    return {
+        key: size for key, size in vars(sensor).items() if key in ("noise", "slip", "vibration")
+    }
 
 
 def _typical(
@@ -116,16 +124,16 @@ def rewired(config: Config, sensors: list[Sensor]) -> Config:
     What a calibration gives stays given, so the monitor is as sure of it as on the robot.
     """
     yaw_gains = {sensor.name: getattr(sensor, "yaw_gain", 1.0) for sensor in sensors}
+    biases = {sensor.name: getattr(sensor, "bias", 0.0) for sensor in sensors}
 
     def levelled(name: str, key: str, block: CalibrationConfig) -> CalibrationConfig:
         axis, _, witness = key.partition("_vs_")
-        gain = yaw_gains[name] / yaw_gains.get(witness, 1.0) if axis.startswith("yaw") else 1.0
-        exact = {"gain": gain, "bias": 0.0, "veer": 0.0, "delay": 0.0}
-        if isinstance(reference := by_name.get(witness), Imu) and axis.startswith("yaw"):
-            exact["bias"] = getattr(by_name[name], "bias", 0.0) - gain * reference.bias
+        exact = {"gain": 1.0, "bias": 0.0, "veer": 0.0, "delay": 0.0}
+        if axis.startswith("yaw") and witness in biases:
+            gain = yaw_gains[name] / yaw_gains[witness]
+            exact.update(gain=gain, bias=biases[name] - gain * biases[witness])
         return replace(block, **{k: v for k, v in exact.items() if getattr(block, k) is not None})
 
-    by_name = {sensor.name: sensor for sensor in sensors}
     channels = {
         name: replace(
             channel,

@@ -11,6 +11,7 @@ from psa_ros.offline.forecast.drive import SIDE_TIME
 from psa_ros.offline.forecast.localizability import UNFIXED, Profile, Survey
 from psa_ros.offline.forecast.plan import Forecast
 from psa_ros.offline.forecast.rehearsal import Loss, Outlook
+from psa_ros.offline.forecast.sensors import sample_noise
 from psa_ros.offline.forecast.sources import Level, Output, Scanner
 from psa_ros.offline.wording import amount, counted, length, listing, percent
 from psa_ros.sim.sensors import Beacon, Imu, Positioning, Sensor, Wheels
@@ -76,13 +77,13 @@ def _loss(loss: Loss, forecast: Forecast) -> str:
     lead, holds, horizon = f"Without {loss.channel}", loss.holds, length(forecast.plan.horizon)
     least, most = min(loss.failed_after), max(loss.failed_after)
     if holds == math.inf:
-        rare = f" (in one run after {length(least)})" if least < math.inf else ""
+        rare = f" (in one trial after {length(least)})" if least < math.inf else ""
         blind = f"; {listing(loss.unchecked)} cannot be checked" if loss.unchecked else ""
         return f"{lead} the robot is {loss.state.name}, and not FAILED in {horizon}{rare}{blind}."
     if not loss.drifts:
         return f"{lead} the robot is FAILED after {length(holds)}: {loss.reason}."
     longest = length(most) if most < math.inf else f"over {horizon}"
-    runs = f" ({length(least)} to {longest} in these runs)" * (least < most)
+    runs = f" ({length(least)} to {longest} in {len(loss.failed_after)} trials)" * (least < most)
     within = f"{forecast.plan.config.tolerance.position:g} m"
     if loss.scatter:
         within += f", beyond its usual {amount(loss.scatter, 'x')},"
@@ -140,12 +141,12 @@ def _assumed(forecast: Forecast) -> Iterator[str]:
 
 
 def _noise(sensor: Sensor) -> str:
-    noise = vars(sensor)["noise"]
+    noise = sample_noise(sensor)
     if isinstance(sensor, Positioning):
         return f"noise {amount(noise, 'x')}, accuracy {amount(sensor.claimed, 'x')}"
     if isinstance(sensor, Wheels | Imu):
         axis = "vx" if isinstance(sensor, Wheels) else "yaw_rate"
-        return f"noise {amount(noise, axis)} and more with speed"
+        return f"noise {amount(noise, axis)} at 1 m/s"
     if isinstance(sensor, Output):
         unknown = not all(sensor.model.observes(sensor.name).values())
         return "drawn from the model" + f" with noise {noise:.2g}" * unknown
