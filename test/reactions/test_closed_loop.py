@@ -175,3 +175,15 @@ def test_a_kidnapped_robot_stays_stopped_when_its_reseeds_fail():
     rover.carry((there.real, there.imag, 1.0))
     assert all(in_force for _, in_force, *_ in run(loop, 11.0)[30:])
     assert "2 local, 0 global; none is left" in loop.engine.policy.reactions[1].describe()
+
+
+def test_a_search_of_the_map_finds_a_kidnapped_robot_which_moves_only_once_found():
+    rover = OfficeRover(2)
+    search = ReactionConfig("relocalize", attempts=1, global_attempts=5, attempt_time=6.0)
+    loop = Loop(rover, {**HALT, "search": search})
+    run(loop, 10.0)
+    there = rover.building.route[-2]
+    rover.carry((there.real, there.imag, 1.0))
+    errors = [error for _, in_force, _, error in run(loop, 36.0)[30:] if not in_force]
+    assert errors
+    assert max(errors) < 1.0

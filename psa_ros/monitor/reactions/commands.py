@@ -67,8 +67,6 @@ class Commands:
     closed: set[str] = field(default_factory=set)
     """The names of the gates that relay nothing."""
     calls: list[Call] = field(default_factory=list)
-    relocalizing: bool = False
-    """The localizer has just been told to start anew."""
 
     def limit(self, reaction: ReactionConfig) -> None:
         """Ask for a reaction's speed limit."""

@@ -71,9 +71,6 @@ class ReactingEngine(Engine):
         """Return the commands, and the messages that each gate is to send on now."""
         poses = self._belief.odometry.poses
         commands = self.policy.step(report, poses[-1] if poses else None)
-        # Without a laser to judge it, any new pose would pass for the right one.
-        if commands.relocalizing and self._followers:
-            self.expect_reset(report.stamp)
         relayed = {}
         for name, gate in self._gates.items():
             if not (relay := self._relays[name]).waiting:

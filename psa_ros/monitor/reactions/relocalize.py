@@ -21,7 +21,10 @@ _UPDATE_PERIOD = 0.5
 
 
 class Relocalize(Reaction):
-    """A capped number of attempts. Whether one has worked is for the verdict to say."""
+    """A capped number of attempts. Whether one has worked is for the verdict to say.
+
+    The engine is not told to expect the new pose: a guess of ours earns no benefit of the doubt.
+    """
 
     def __init__(self, name: str, config: Config) -> None:
         super().__init__(name, config)
@@ -61,7 +64,7 @@ class Relocalize(Reaction):
         if not latch.held and latch.driven >= NEW_EPISODE:
             self._local = self._global = 0
         if self._call and self._call.sent and self._call.service is not self._update:
-            self._count(self._call, commands)
+            self._count(self._call)
         if not (self.in_force and latch.bad and self._rested >= _REST) or latch.cause in DELIVERY:
             self._call = None
         elif self._left:
@@ -73,14 +76,14 @@ class Relocalize(Reaction):
         if self._call and not self._call.answered:
             commands.calls.append(self._call)
 
-    def _count(self, call: Call, commands: Commands) -> None:
+    def _count(self, call: Call) -> None:
         """A request that went out is an attempt even if unanswered, or the cap would be none."""
         if call.service is self._reseed:
             self._local += 1
         else:
             self._global += 1
         self._call, self._left = None, self.config.attempt_time
-        self._update_in, commands.relocalizing = _UPDATE_PERIOD, True
+        self._update_in = _UPDATE_PERIOD
 
     def _follow(self, moment: Moment) -> None:
         """Note how long the robot has stood, and where it was while it could be trusted."""
