@@ -9,6 +9,7 @@ import click
 
 from psa_ros.cli import options
 from psa_ros.cli.progress import progress
+from psa_ros.errors import UserError
 
 
 def _by_channel(name: str, unit: str, low: float, high: float, doc: str) -> Callable[[Any], Any]:
@@ -81,6 +82,8 @@ def command(
         field_of_view=math.radians(field_of_view),
         **settings,
     )
+    if not plan.config.channels:
+        raise UserError(f"{config_path}: no channels to forecast")
     if output:
         protect([config_path, plan.map_file, plan.route_path], [output / name for name in FILES])
     with progress("forecast") as show:

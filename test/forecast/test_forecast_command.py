@@ -113,6 +113,12 @@ def test_a_route_in_pixels_is_refused(psa, corridor):
     assert "route.csv: most of the route is off the map" in psa([LASER], *corridor)
 
 
+def test_a_model_that_runs_away_is_refused(psa):
+    linear = "dynamics: [50.0], process_noise: [1.0], observation: [1.0]"
+    said = psa([LEVEL], more=f"filter: {{model: linear, linear: {{{linear}}}}}")
+    assert "filter.model: its state runs away" in said
+
+
 def test_no_output_replaces_an_input(psa, tmp_path):
     route = tmp_path / "forecast.csv"
     route.write_text("0,0\n9,9\n")

@@ -87,7 +87,7 @@ def losses(forecast: Forecast) -> Figure:
 def localizability(floor: OccupancyMap, survey: Survey, profile: Profile | None) -> Figure:
     """Colour the free space by one scan's bound, with the route over it and its profile below."""
     rows, columns = (np.flatnonzero((floor.cells >= 0).any(axis=axis)) for axis in (1, 0))
-    stride = math.ceil(max(np.ptp(rows), np.ptp(columns), 1) / _PIXELS)
+    stride = math.ceil(max(int(np.ptp(rows)), int(np.ptp(columns)), 1) / _PIXELS)
     rows, columns = (np.arange(known[0], known[-1] + 1, stride) for known in (rows, columns))
     # The greatest value in each pixel, so that thin walls survive.
     cells = np.maximum.reduceat(floor.cells[: rows[-1] + stride], rows, axis=0)

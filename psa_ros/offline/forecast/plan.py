@@ -19,6 +19,7 @@ from psa_ros.offline.forecast.sensors import Given, is_laser, rewired, stand_ins
 from psa_ros.sim.laser import Laser, building
 
 _BEAMS = 180
+_LONGEST = 600.0
 _LEARNING_TIMES = 3.0
 """The length of a drive: the monitor has then fitted its models twice."""
 
@@ -81,7 +82,7 @@ def forecast(plan: Plan, progress: Callable[[float], None] = lambda done: None) 
         except UserError as error:
             raise UserError(f"{plan.route_path}: {error}") from error
     mission, course = make_mission(plan, sight, route)
-    duration = plan.duration or _LEARNING_TIMES * config.learning_time
+    duration = plan.duration or min(_LEARNING_TIMES * config.learning_time, _LONGEST)
     share = 0.3 if sight else 0.0
     surveyed = survey(sight, lambda done: progress(share * done)) if sight else None
     seeds = range(config.filter.seed, config.filter.seed + plan.runs)

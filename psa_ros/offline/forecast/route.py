@@ -50,7 +50,8 @@ def _points(text: str) -> list[complex]:
     rows = [(number, _cells(line)) for number, line in enumerate(lines, 1)]
     header = next((index for index, (_, cells) in enumerate(rows) if _columns(cells)), -1)
     names = rows[header][1] if header >= 0 else []
-    columns, points = _columns(names) or (0, 1), []
+    columns = _columns(names) or (0, 1)
+    points: list[complex] = []
     for number, cells in rows[header + 1 :]:
         if not cells or _COMMENT.match(lines[number - 1]) or cells == names:
             continue

@@ -114,7 +114,9 @@ def _placed(sensor: Positioning, block: CalibrationConfig | None, accuracy: floa
     if block and block.noise is not None:
         sensor = replace(sensor, noise=block.noise / math.sqrt(2.0))
     if block and block.wander is not None:
-        sensor = replace(sensor, wander=block.wander * math.sqrt(sensor.wander_time / 2.0))
+        # A large scatter excuses a large error, so none is assumed beyond the typical.
+        wander = block.wander * math.sqrt(sensor.wander_time / 2.0)
+        sensor = replace(sensor, wander=min(wander, sensor.wander))
     return replace(sensor, noise=min(sensor.noise, accuracy / 2.0)) if accuracy else sensor
 
 

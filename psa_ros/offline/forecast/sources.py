@@ -6,6 +6,7 @@ from random import Random
 
 import numpy as np
 
+from psa_ros.errors import UserError
 from psa_ros.filters.models import Model
 from psa_ros.monitor.measurement import Measurement
 from psa_ros.monitor.scan.observation import Scan
@@ -16,6 +17,8 @@ from psa_ros.sim.sensors import Sampler, Sensor
 
 _MODEL_STEP = 0.01
 """Seconds between the drawn states of a model in continuous time."""
+_LARGEST = 1e12
+"""Beyond this a float is too coarse to hold a sensor's noise."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +69,8 @@ class History:
         while len(states) <= index:
             shock = self._root @ self._rng.standard_normal(len(self._root))
             states.append(self._step.apply(states[-1]) + shock)
+            if not np.abs(states[-1]).max() < _LARGEST:
+                raise UserError(f"filter.model: its state runs away within {time:.0f} s")
         return states[index]
 
 

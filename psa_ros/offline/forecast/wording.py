@@ -43,7 +43,7 @@ def sentences(forecast: Forecast) -> dict[str, list[str]]:
 
 def table(outlooks: list[Outlook]) -> list[str]:
     """Return a row for each axis."""
-    rows = [_HEADS]
+    rows: list[tuple[str, ...]] = [_HEADS]
     for outlook in outlooks:
         lead = outlook.name, f"{float(f'{outlook.proficiency:.3g}'):g}"
         for axis in outlook.axes:
@@ -79,7 +79,7 @@ def _loss(loss: Loss, forecast: Forecast) -> str:
     if holds == math.inf:
         rare = f" (in one trial after {length(least)})" if least < math.inf else ""
         blind = f"; {listing(loss.unchecked)} cannot be checked" if loss.unchecked else ""
-        return f"{lead} the robot is {loss.state.name}, and not FAILED in {horizon}{rare}{blind}."
+        return f"{lead} the robot is still {loss.state.name} after {horizon}{rare}{blind}."
     if not loss.drifts:
         return f"{lead} the robot is FAILED after {length(holds)}: {loss.reason}."
     longest = length(most) if most < math.inf else f"over {horizon}"
@@ -125,9 +125,13 @@ def _assumed(forecast: Forecast) -> Iterator[str]:
     drives = f"{counted(plan.runs, 'simulated run')} of {length(forecast.duration)}"
     still = all(isinstance(sensor, Level | Output) for sensor in forecast.mission.sensors)
     yield f"{drives}." if still else f"{drives} at {speed:g} m/s (--speed), {course}."
+    models = (key for channel in plan.config.channels.values() for key in channel.calibration)
+    witnesses = {key.partition("_vs_")[2] for key in models}
     for sensor in forecast.mission.sensors:
         channel, given = plan.config.channels[sensor.name], plan.given
-        origin = "calibrated" if channel.calibration else "not calibrated"
+        origin = (
+            "calibrated" if channel.calibration or sensor.name in witnesses else "not calibrated"
+        )
         if sensor.name in given.noise or sensor.name in given.accuracy:
             origin = "as given"
         known = isinstance(sensor, Output | Scanner) or channel.scalar.noise
