@@ -92,7 +92,8 @@ def range_sensor(beacon: tuple[float, float, float], lever: complex, variance: f
 
     def distance(states: Array) -> Array:
         offset = states.dot(place.T) - (x, y)
-        return np.sqrt((offset * offset).sum(axis=1, keepdims=True) + (height * height + 1e-12))
+        squares: Array = (offset * offset).sum(axis=1, keepdims=True)
+        return np.sqrt(squares + (height * height + 1e-12))
 
     def slope(state: Array) -> Array:
         return np.atleast_2d((place.dot(state) - (x, y)).dot(place) / distance(state[None]).item())

@@ -55,7 +55,7 @@ class Channel:
             late=feed.late,
             invalid=feed.invalid,
             dropped=feed.dropped,
-            notes=(*feed.notes.values(), *filter(None, [feed.transport])),
+            notes=feed.remarks,
             beams=evidence.beams if scores else None,
         )
         self._scores = evidence.scores

@@ -5,7 +5,7 @@ import math
 from psa_ros.monitor.assembly import build_assessors, odometry_channel
 from psa_ros.monitor.channel import Channel
 from psa_ros.monitor.config.schema import Config
-from psa_ros.monitor.feed import Feed
+from psa_ros.monitor.feed import TRANSPORT, Feed
 from psa_ros.monitor.measurement import Stamped
 from psa_ros.monitor.ordering import Merge
 from psa_ros.monitor.report import Cause, Report, State
@@ -73,14 +73,11 @@ class Engine:
 
     def note(self, channel: str, key: str, text: str) -> None:
         """Record what is wrong with a channel's set-up. An empty text withdraws the note."""
-        notes = self._feeds[channel].notes
-        notes[key] = text
-        if not text:
-            del notes[key]
+        self._feeds[channel].note(key, text)
 
     def explain(self, channel: str, text: str) -> None:
         """Record what the middleware knows against a channel, such as a missing publisher."""
-        self._feeds[channel].transport = text
+        self.note(channel, TRANSPORT, text)
 
     def drop(self, channel: str, count: int) -> None:
         """Count messages that were lost because the monitor could not keep up."""

@@ -11,6 +11,7 @@ from psa_ros.monitor.report import Cause
 
 PATIENCE = 4.5
 """Seconds to wait for a channel whose rate is not known yet."""
+TRANSPORT = "transport"
 _SKEW = 1.5
 """Seconds between stamp and receipt that no driver or network explains."""
 _STRAYS = 3
@@ -25,10 +26,20 @@ class Feed:
         self.on_motion = config.role == "estimator" and "/Pose" in config.type
         """A localizer publishes only after the robot has moved, and latches its last pose."""
         self.received = self.late = self.invalid = self.dropped = 0
-        self.transport = ""
-        self.notes: dict[str, str] = {}
+        self.remarks: tuple[str, ...] = ()
+        self._notes: dict[str, str] = {}
         self._window = window
         self.restart()
+
+    def note(self, key: str, text: str) -> None:
+        """Record what is wrong with the set-up. An empty text withdraws the note."""
+        self._notes[key] = text
+        self.remarks = tuple(filter(None, self._notes.values()))
+
+    @property
+    def transport(self) -> str:
+        """What the middleware knows against the topic."""
+        return self._notes.get(TRANSPORT, "")
 
     def restart(self) -> None:
         """Forget all times."""

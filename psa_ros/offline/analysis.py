@@ -46,7 +46,7 @@ class Analysis:
         """Write all of ``files``, or none."""
         with open_bag(self.bag) as bag:
             replay = BagReplay(bag, self.config)
-            history = History(bag.duration, replay.dead_reckoning)
+            history = History(bag.duration)
             with staged(self.output) as stage:
                 # A process that is killed cannot tidy up, so the name must not promise too much.
                 growing = stage / "unfinished"

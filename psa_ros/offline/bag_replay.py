@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any
 
 from psa_ros.errors import UserError
-from psa_ros.inputs.intake import ODOMETRY, Subscription
 from psa_ros.monitor.config.schema import Config
-from psa_ros.monitor.report import Pose, Report
+from psa_ros.monitor.report import Report
 from psa_ros.offline.bags import Bag
 from psa_ros.offline.channels import examine_bag
 from psa_ros.offline.replay import Replay, absolute
@@ -47,22 +45,6 @@ class BagReplay(Replay):
             self.notes.append("The stamps keep another clock than the log, and were followed.")
         self.setup = [] if self._clock else latencies(stamps)
         self.used = bag.topics.keys() & {*self.topics, *([CLOCK_TOPIC] if self._clock else [])}
-        self._odometry: Any = None
-        for channel in self.config.channels.values():
-            if channel.type == ODOMETRY:
-                listener = Subscription(channel.topic, ODOMETRY, self._remember)
-                self.topics[absolute(channel.topic)].append(listener)
-                break
-
-    def _remember(self, odometry: Any, received: float) -> None:
-        self._odometry = odometry or self._odometry
-
-    def dead_reckoning(self) -> Pose | None:
-        """Return the first Odometry channel's own position, to draw where there is no better."""
-        if self._odometry is None:
-            return None
-        position = self._odometry.pose.pose.position
-        return Pose(self._odometry.header.frame_id, position.x, position.y, 0.0)
 
     def reports(self, end: float | None = None) -> Iterator[tuple[float, Report]]:
         """Yield each cycle's seconds from the bag's start, and its report."""

@@ -1,11 +1,10 @@
 """What a replay leaves behind for its files. Its size does not grow with a bag's length."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from psa_ros.monitor.report import Cause, ChannelReport, FaultSize, Pose, Report, Scores, State
+from psa_ros.monitor.report import Cause, ChannelReport, FaultSize, Report, Scores, State
 from psa_ros.offline.replay import absolute
 
 BINS = 600
@@ -168,13 +167,9 @@ class ChannelHistory(Timeline):
 
 
 class History:
-    """Collects the reports of a recording that lasts about ``duration`` seconds.
+    """Collects the reports of a recording that lasts about ``duration`` seconds."""
 
-    ``fallback`` gives the position for the track while the reports have none.
-    """
-
-    def __init__(self, duration: float, fallback: Callable[[], Pose | None]) -> None:
-        self._fallback = fallback
+    def __init__(self, duration: float) -> None:
         self.robot = Timeline("robot", "*")
         self.channels: list[ChannelHistory] = []
         self.track: list[TrackPoint] = []
@@ -205,7 +200,7 @@ class History:
         if report.state != self.robot.state or report.cause != self.robot.cause:
             self.robot.change(time, report, report)
             self._next_point = time
-        if time >= self._next_point and (pose := report.pose or self._fallback()):
+        if time >= self._next_point and (pose := report.pose):
             self._next_point = time + self._track_seconds
             self.track.append(TrackPoint(time, pose.frame, pose.x, pose.y, report.state))
 

@@ -14,7 +14,7 @@ def bad(state, cause, detail, size=None, probation=False):
 
 def history(*channels):
     """Ten seconds for each state of one channel."""
-    past = History(10.0 * len(channels), lambda: None)
+    past = History(10.0 * len(channels))
     for second in range(10 * len(channels)):
         channel = channels[second // 10]
         robot = min(channel.state, State.DEGRADED)

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Set
+from typing import Protocol
 
 from psa_ros.monitor.assessor import Assessor, Evidence, Finding
 from psa_ros.monitor.config.schema import Config
 from psa_ros.monitor.measurement import Measurement, Stamped
-from psa_ros.monitor.report import Cause
+from psa_ros.monitor.report import Cause, Pose
 from psa_ros.monitor.vehicle.beacons import Beacons
 from psa_ros.monitor.vehicle.blame import blame_position, blame_rates
 from psa_ros.monitor.vehicle.check import Alarm
@@ -17,9 +18,19 @@ from psa_ros.monitor.vehicle.findings import charge, gravest, unexplained
 from psa_ros.monitor.vehicle.locator import Locator
 from psa_ros.monitor.vehicle.motion import Motion
 from psa_ros.monitor.vehicle.rates import GATHERING, STEP
+from psa_ros.monitor.vehicle.reckoning import Reckoner
 from psa_ros.monitor.vehicle.sources import Sources, alive
 from psa_ros.monitor.vehicle.track import Rank, Track
 from psa_ros.monitor.vehicle.velocity import AXES, VelocityFilter
+
+_TAINT = 7.0
+"""Seconds for which a culprit's errors stay in the K-L score of its checks."""
+
+
+class _Watch(Protocol):
+    @property
+    def alarm(self) -> Alarm | None: ...
+    def restart(self) -> None: ...
 
 
 class Vehicle(Assessor):
@@ -41,21 +52,18 @@ class Vehicle(Assessor):
         self.restart()
 
     def restart(self) -> None:
-        for part in (
-            *self.motions.values(),
-            *self.locators.values(),
-            *self.sources.pairs,
-            *self.sources.slips,
-            *self._estimators.values(),
-            self.beacons,
-            self._velocity,
-        ):
-            part.restart()
+        for watch in self._watches():
+            watch.restart()
+        for estimator in self._estimators.values():
+            estimator.restart()
+        self._velocity.restart()
         for name in self.evidence:
             self.evidence[name] = Evidence()
         self._context.witnesses.moved_at = self._surveyed = -math.inf
         self._excluded: Set[str] = set()
         self._culprits: set[str] = set()
+        self._blamed: dict[str, float] = {}
+        self._reckoner = Reckoner(self._context.witnesses)
         self._doubted: set[Track] = set()
         self._alarms: list[Alarm] = []
         self.pose, self.pose_error, self.moving = None, 0.0, False
@@ -109,6 +117,7 @@ class Vehicle(Assessor):
             if alarms:
                 self._blame()
             self._culprits = {alarm.culprit for alarm in alarms if alarm.culprit}
+            self._blamed.update(dict.fromkeys(self._culprits, now))
             self._report(now)
 
     def _choose_witnesses(self) -> None:
@@ -131,8 +140,9 @@ class Vehicle(Assessor):
             locators.values(),
             self.beacons,
             self._context.witnesses,
-            self._culprits,
+            {name for name, time in self._blamed.items() if now - time < _TAINT},
         )
+        self._velocity.begin(now)
         for name, motion in self.motions.items():
             motion.advance(self.moving, motions)
             evidence, checks = self.evidence[name], covered.checks[name]
@@ -150,9 +160,8 @@ class Vehicle(Assessor):
                 evidence.scores = scores or evidence.scores
             evidence.unchecked = tuple(axis for axis in axes if axis not in covered.axes[name])
 
-    def _standing_alarms(self) -> list[Alarm]:
-        """A disagreement with a channel that no longer delivers is moot."""
-        parts = (
+    def _watches(self) -> tuple[_Watch, ...]:
+        return (
             *self.motions.values(),
             *self.locators.values(),
             *self.sources.pairs,
@@ -160,10 +169,14 @@ class Vehicle(Assessor):
             *self.beacons.checks.values(),
             self.beacons,
         )
+
+    def _standing_alarms(self) -> list[Alarm]:
+        """A disagreement with a channel that no longer delivers is moot."""
         return [
             alarm
-            for part in parts
-            if (alarm := part.alarm) and (alarm.culprit or self._excluded.isdisjoint(alarm.parties))
+            for watch in self._watches()
+            if (alarm := watch.alarm)
+            and (alarm.culprit or self._excluded.isdisjoint(alarm.parties))
         ]
 
     def _blame(self) -> None:
@@ -232,5 +245,12 @@ class Vehicle(Assessor):
         if self.beacons.located:
             errors.append(self.beacons.error())
             poses.append((False, True, "", self.beacons.pose()))
-        self.pose = min(poses)[3] if poses else None
+        if poses:
+            self.pose = min(poses)[3]
+        elif self._context.witnesses.speed:
+            self._reckoner.advance(now)
+            place = self._reckoner.position
+            self.pose = Pose(
+                "", place.real, place.imag, math.remainder(self._reckoner.angle, math.tau)
+            )
         return min(errors, default=math.inf if adrift else 0.0)

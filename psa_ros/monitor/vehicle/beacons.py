@@ -36,9 +36,14 @@ class RangeCheck(Check):
         given = context.calibration(channel, "range")
         self.channel, self.model = channel, SensorModel(_TERMS, _PARTS, config.learning_time, given)
         self.scores: Scores | None = None
+        self._tolerance = config.tolerance.position
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the past, but not the model."""
+        self.alarm, self.tested = None, -math.inf
         self.last: Ranging | None = None
         self.errors: deque[float] = deque(maxlen=_WINDOWS[-1])
-        self._tolerance = config.tolerance.position
 
     def test(self, ranging: Ranging, prediction: Prediction) -> None:
         """Score a range. The prediction's own error is common to a window, and the noise is not."""
@@ -94,9 +99,6 @@ class Beacons:
         self._waiting: deque[tuple[str, Measurement]] = deque(maxlen=1000)
         self._recent: deque[Ranging] = deque(maxlen=150)
         self._frame, self._fitted = "", -math.inf
-        for check in self.checks.values():
-            check.alarm, check.last = None, None
-            check.errors.clear()
 
     def observe(self, channel: str, measurement: Measurement) -> None:
         """Queue a range."""
@@ -150,9 +152,9 @@ class Beacons:
             # A range cannot change by more than the way driven.
             blind = reckoner.seeing_since > last.time
             way = _TOP_SPEED * (time - last.time) if blind else abs(place - last.place)
-            spread = np.array([[2.0 * noise + way * way / 4.0]])
+            variance = np.array([[2.0 * noise + way * way / 4.0]])
             check.errors.clear()
-            check.test(ranging, Gaussian.trusted(np.array([last.distance / gain]), spread))
+            check.test(ranging, Gaussian.trusted(np.array([last.distance / gain]), variance))
         self._blame(time)
         if self.located:
             self._check_scale(time)

@@ -15,7 +15,7 @@ _CURRENT = 5.0
 
 
 class Coverage:
-    """Maps each channel to its checks and the axes that they see. No estimator vouches."""
+    """Each channel's checks, and the axes that they see. No estimator or culprit vouches."""
 
     def __init__(
         self,
@@ -32,9 +32,9 @@ class Coverage:
         speed, turn = witnesses.speed, witnesses.turn
         for pair in pairs:
             if now - pair.tested < _CURRENT:
-                self._add(pair.subject.channel, pair, pair.model.learning, pair.axis)
-                if pair.subject.rank is not Rank.ESTIMATOR:
-                    self._add(pair.reference.channel, pair, pair.model.learning, pair.axis)
+                for own, other in (pair.subject, pair.reference), (pair.reference, pair.subject):
+                    if other.rank is not Rank.ESTIMATOR and other.channel not in culprits:
+                        self._add(own.channel, pair, pair.model.learning, pair.axis)
         located = beacons.located
         for locator in locators:
             check, parked = locator.check, now - witnesses.moved_at > 1.0

@@ -40,6 +40,8 @@ class Dispute:
         self.steps = self._found_steps = steps
         self._rate, self._speed = abs(self.leg.error) / span, (fix.path - anchor.path) / span
         self._oldest = oldest
+        self._slip = math.inf
+        """The size of a jump that slipping wheels could have made, if it goes on growing."""
         self.agreeing = False
         """Whether the newest fixes move as the robot does, whatever offset is left."""
         if alarm.cause is Cause.DRIFT:
@@ -70,6 +72,7 @@ class Dispute:
             self.alarm.cause, self.alarm.needs_motion = Cause.DRIFT, driven > 0.0
         else:
             self.alarm.culprit = self.alarm.parties[0]
+            self._slip = abs(jump.error) if could_slip else math.inf
 
     def measure(self, limit: float, tolerance: float, scatter: float) -> None:
         """Size the error. What healthy sensors show now and then, with a margin, is no excess."""
@@ -96,6 +99,8 @@ class Dispute:
             return "explained"
         if jump and self.steps == 2 and not alarm.culprit:
             self._classify()
+        elif jump and abs(self.leg.error.real) > 1.7 * self._slip:
+            alarm.cause, alarm.culprit, alarm.needs_motion = Cause.DRIFT, "", True
         self.agreeing, age = self._agrees(fix), fix.time - alarm.onset
         if not self.agreeing:
             return ""

@@ -77,7 +77,7 @@ class Leg(NamedTuple):
     def deviation(self) -> float:
         """The standard deviation in the error's own direction."""
         way = unit(self.error)
-        return (way.real**2 / self.along + way.imag**2 / self.across) ** -0.5
+        return 1.0 / math.sqrt(way.real**2 / self.along + way.imag**2 / self.across)
 
 
 class PositionModel(SensorModel):

@@ -62,7 +62,8 @@ class Motion:
         if values == self._values:
             self._run += 1
         else:
-            self._repeats += self._run * self._astir()
+            if self._run and self._astir():
+                self._repeats += self._run
             self._changes += 1
             self._values, self._changed, self._run = values, stamp, 0
         self._newest, self.variances = stamp, measurement.variances
@@ -113,7 +114,7 @@ class Motion:
     def _judge_noise(self, moving: bool, others: list["Motion"]) -> None:
         for axis, track in self.tracks.items():
             if track.samples >= 4:
-                self.noise[axis] = track.roughness / track.samples / _WHITE
+                self.noise[axis] = track.noise = track.roughness / track.samples / _WHITE
                 track.roughness, track.samples = 0.0, 0
         if not self.learned:
             if moving:

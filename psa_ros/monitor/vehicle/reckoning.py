@@ -83,6 +83,8 @@ class Reckoner:
             self._drift_of = source, source.bias
             self.drift, self._drift_variance = 0.0, unknown_drift
         each_second += _DRIFT_TIME * self._drift_variance
+        if source:
+            each_second += 2.0 * source.noise**2 * source.period
         turn = (self._since(source, time) + self.drift * dt) * moving
         self.position += step * cmath.rect(1.0, self.angle + turn / 2.0)
         self.angle += turn

@@ -11,7 +11,7 @@ from psa_ros.monitor.vehicle.locator import Locator
 from psa_ros.monitor.vehicle.track import Track
 
 _STEP = 0.1
-_BEFORE, _AFTER = 8, 3
+_BEFORE, _AFTER = 7, 4
 """Steps around a change in which the body may feel it, as either sensor may lag."""
 _LEAST, _SUDDEN = 0.15, 5.0
 """A slip is at least so many m/s, and so many times the usual change."""
@@ -60,8 +60,12 @@ class SlipCheck:
         earlier = steps[-_AFTER - 3][1] - steps[-_AFTER - 5][1]
         self._usual += 0.05 * (min(earlier * earlier, 9.0 * self._usual + 1e-4) - self._usual)
         # Wheels slip a little at every start and stop, and a glitch of one sample moves nothing.
-        lasts = max(abs(steps[-1][1] - after), abs(earlier)) < abs(change) / 2.0
-        if not (sudden and lasts and before * after > 0.0 and min(abs(before), abs(after)) > 0.1):
+        if not (sudden and before * after > 0.0 and min(abs(before), abs(after)) > 0.1):
+            return
+        speeds = [speed for _, speed, _ in steps]
+        unsteady = [s - before for s in speeds[-_AFTER - 7 : -_AFTER - 3]]
+        unsteady += [s - after for s in speeds[-_AFTER:]]
+        if max(map(abs, unsteady)) > 0.45 * abs(change):
             return
         forces = [force for _, _, force in steps]
         level = sorted(forces)[len(forces) // 2]

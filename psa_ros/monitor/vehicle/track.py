@@ -50,6 +50,8 @@ class Track(Pace):
         self.channel, self.axis, self.rank = channel, axis, rank
         self.gain, self.bias = 1.0, 0.0
         """The true rate is gain * (rate - bias), as far as is known."""
+        self.noise = 0.0
+        """The deviation of one sample of the rate, as the last second shows it."""
         self.restart()
 
     def restart(self) -> None:

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -51,7 +51,7 @@ class Survey:
     config: Config
     duration: float = 0.0
     motion: float = 0.0
-    faulty: Counter[str] = field(default_factory=Counter)
+    faulty: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     """Seconds for which each channel was in alarm."""
     models: dict[Key, Sums] = field(default_factory=dict)
     claims: dict[str, Claims] = field(default_factory=dict)
