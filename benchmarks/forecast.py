@@ -232,7 +232,7 @@ def laser_table():
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.forecast", description=__doc__)
-    parser.add_argument("--runs", type=int, default=16)
+    parser.add_argument("--runs", type=int, default=12)
     parser.add_argument("parts", nargs="*", help="first words of robots, or `laser`")
     options = parser.parse_args()
     wanted = tuple(options.parts or [""])

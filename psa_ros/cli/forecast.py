@@ -54,7 +54,7 @@ def _number(
 @_number("--duration", low=10.0, high=1800.0, unit="S", doc="Of a run; 3 learning times if unset.")
 @_number("--horizon", low=5.0, high=1800.0, unit="S", doc="To follow a loss for.", default=120.0)
 @click.option(
-    "--runs", type=click.IntRange(1, 100), default=4, show_default=True, help="Runs to average."
+    "--runs", type=click.IntRange(1, 100), default=8, show_default=True, help="Runs to average."
 )
 def command(
     config_path: Path,

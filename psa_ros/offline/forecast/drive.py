@@ -25,8 +25,6 @@ SIDE_TIME = 20.0
 PARKED = 3.0
 """Seconds at rest before driving off, in which the monitor finds a gyro's offset."""
 _START = 1000.0
-_DETUNED = 0.003
-"""Proficiency depends on which sensor spoke just before, so no two keep in step through a run."""
 
 
 @dataclass(frozen=True)
@@ -88,12 +86,7 @@ def drive(mission: Mission, seed: int) -> Iterator[Cycle]:
     """Yield cycles without end. Messages go through the monitor's own converters."""
     route, speed, config = mission.route, mission.speed, mission.config
     history = next((History(s.model, seed) for s in mission.sensors if isinstance(s, Output)), None)
-    sensors = [
-        replace(sensor, history=history)
-        if isinstance(sensor, Output)
-        else replace(sensor, rate=sensor.rate * (1.0 + _DETUNED * (1 + index % 5)))
-        for index, sensor in enumerate(mission.sensors)
-    ]
+    sensors = [replace(s, history=history) if isinstance(s, Output) else s for s in mission.sensors]
     vehicle = replace(FIELD, speed=speed, acceleration=max(FIELD.acceleration, speed / 4.0))
     pose = route[0].real, route[0].imag, cmath.phase(route[1] - route[0])
     simulator = Simulator(sensors, vehicle, seed=seed, start=_START, pose=pose)

@@ -33,7 +33,7 @@ class Plan:
     speed: float | None = None
     duration: float | None = None
     horizon: float = 120.0
-    runs: int = 4
+    runs: int = 8
     map_path: Path | None = None
     route_path: Path | None = None
     field_of_view: float = math.tau

@@ -23,7 +23,7 @@ _SETTLED = 1.0 / 3.0
 _NOTICED = 10.0
 """Seconds after a loss by which the monitor has withdrawn the checks that needed the channel."""
 _CURVE_STEP = 0.5
-_MOMENTS = 3
+_MOMENTS = 2
 """Moments in each run at which a channel is lost."""
 
 
