@@ -1,6 +1,7 @@
 """Numbers and declared variances to a Measurement, by what drivers mean by them."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from psa_ros.inputs.converter import Converter, Shared
@@ -9,6 +10,7 @@ from psa_ros.monitor.measurement import Measurement, Unusable
 
 Reading = tuple[str, float, float]
 """An axis, its value and its declared variance."""
+Shares = tuple[tuple[int, float], ...]
 
 UNKNOWN = -1.0
 NO_COVARIANCE = (0.0,) * 36
@@ -31,14 +33,23 @@ def floats(array: Any) -> Sequence[float]:
     return values
 
 
-def along(axis: Vector, variances: Vector) -> float:
-    """The variance along a unit vector. Axes nearly across it may hold any placeholder."""
+@lru_cache(maxsize=256)
+def shares(axis: Vector, diagonal: tuple[int, int, int]) -> Shares:
+    """Which entries of a covariance's ``diagonal`` count along a unit vector, and how much.
+
+    Axes nearly across it may hold any placeholder.
+    """
+    return tuple((at, w * w) for at, w in zip(diagonal, axis, strict=True) if abs(w) > 0.05)
+
+
+def along(covariance: Any, weights: Shares) -> float:
+    """The variance along the unit vector that has these shares."""
     total = 0.0
-    for weight, variance in zip(axis, variances, strict=True):
-        if abs(weight) > 0.05:
-            if variance < 0.0:
-                return variance
-            total += weight * weight * variance
+    for index, weight in weights:
+        variance = float(covariance[index])
+        if variance < 0.0:
+            return variance
+        total += weight * variance
     return total
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
+from psa_ros.inputs.overlay import overlaid
 from psa_ros.inputs.scan_cloud import CLOUD_DECODERS
 
 Decoder = Callable[[bytes], Any]
@@ -14,8 +15,11 @@ Decoder = Callable[[bytes], Any]
 _store = cache(get_typestore)
 
 
-def decoder(type_name: str) -> Decoder | None:
-    """The decoder of a standard message type, or None. It raises ValueError on bad bytes."""
+def decoder(type_name: str, *, read_only: bool = False) -> Decoder | None:
+    """The decoder of a standard message type, or None. It raises ValueError on bad bytes.
+
+    ``read_only`` is quicker still, for messages that are not copied, changed or sent on.
+    """
     if type_name in CLOUD_DECODERS:
         return CLOUD_DECODERS[type_name]
     if type_name not in _store(Stores.ROS2_JAZZY).fielddefs:
@@ -38,4 +42,6 @@ def decoder(type_name: str) -> Decoder | None:
             usual = other
             return message
 
+    if read_only:
+        return overlaid(decode, lambda: _store(order[0]).fielddefs, type_name)
     return decode

@@ -16,7 +16,8 @@ from psa_ros.inputs.axes import (
     AxesConverter,
 )
 from psa_ros.inputs.converter import AT_BASE, Shared, Subscription
-from psa_ros.inputs.pose import BAD_QUATERNION, heading, position, unwrap, world_frame
+from psa_ros.inputs.frames import Matrix
+from psa_ros.inputs.pose import BAD_QUATERNION, east_north_up, heading, position, world_frame
 from psa_ros.inputs.twist import base_velocity, vectors
 from psa_ros.monitor.measurement import Measurement, Unusable
 
@@ -27,7 +28,7 @@ _FLOOR = ROUNDING * np.eye(6).ravel()
 _PLANAR_PAIRS = ((1, 6, 0, 7), (5, 30, 0, 35), (11, 31, 7, 35))
 
 
-def _flaw(c: Sequence[float], array: Any) -> str:
+def _flaw(c: Sequence[float], array: Matrix) -> str:
     """What is wrong with a 6 by 6 covariance. A singular one, as AMCL's, is fine."""
     if not math.hypot(*c) < LARGEST_VARIANCE:
         return "is not finite"
@@ -79,6 +80,7 @@ class EstimatorInput(AxesConverter):
         if yaw is None:
             return Unusable(stamp, BAD_QUATERNION)
         readings = [*position(pose, covariance), ("yaw", yaw, covariance[35])]
+        readings = east_north_up(message.header.frame_id, readings)
         if not flaw and hasattr(message, "twist"):
             twist, covariance, flaw = self._checked(message.twist, "twist")
             v, w = vectors(twist)
@@ -92,10 +94,13 @@ class EstimatorInput(AxesConverter):
 
     @staticmethod
     def _checked(body: Any, name: str) -> tuple[Any, Sequence[float], str]:
-        value, covariance = unwrap(body, name)
-        if covariance is NO_COVARIANCE or covariance[0] == UNKNOWN:
+        if not hasattr(body, "covariance"):
+            return body, NO_COVARIANCE, ""
+        value, array = getattr(body, name), np.frombuffer(body.covariance)
+        covariance = array.tolist()
+        if covariance[0] == UNKNOWN:
             return value, NO_COVARIANCE, ""
-        if flaw := _flaw(covariance, body.covariance):
+        if flaw := _flaw(covariance, array):
             return value, NO_COVARIANCE, f"gives a {name} covariance that {flaw}"
         if min(covariance[::7]) < 0.0:  # By no more than rounding.
             covariance = [abs(entry) for entry in covariance]

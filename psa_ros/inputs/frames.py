@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-MAX_FRAMES = 10_000
+MAX_FRAMES, MAX_DEPTH = 10_000, 200
 Matrix = NDArray[np.float64]
 Vector = tuple[float, float, float]
 
@@ -39,14 +39,15 @@ class Frames:
         """Rises with every change, so that a lookup can be cached."""
 
     def add(self, message: Any) -> None:
-        """Take a tf2_msgs/TFMessage. Skip invalid transforms and those that close a loop."""
+        """Take a tf2_msgs/TFMessage. Skip what is invalid, closes a loop or is past a limit."""
         for stamped in message.transforms:
             parent, child = frame_name(stamped.header.frame_id), frame_name(stamped.child_frame_id)
             rows, t = rotation(stamped.transform.rotation), stamped.transform.translation
             if rows is None or not math.hypot(t.x, t.y, t.z) < 1e8 or not parent or not child:
                 continue
             full = len(self._parents) >= MAX_FRAMES and child not in self._parents
-            if full or child in self._lineage(parent):
+            lineage = self._lineage(parent)
+            if full or child in lineage or len(lineage) > MAX_DEPTH:
                 continue
             matrix = np.eye(4)
             matrix[:3, :3], matrix[:3, 3] = rows, (t.x, t.y, t.z)

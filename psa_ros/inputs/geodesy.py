@@ -7,6 +7,15 @@ REACH = 20_000.0
 """Metres from its origin within which a tangent plane is true to 5 parts in a million."""
 AGREEMENT = 1000.0
 MAX_PATCHES = 16
+_EQUATOR, _FLATTENING = 6_378_137.0, 1.0 / 298.257223563
+_SQUARED_ECCENTRICITY = _FLATTENING * (2.0 - _FLATTENING)
+
+
+def _meridian(latitude: float) -> tuple[float, float, float, float]:
+    """The sine and cosine of a latitude, and its distances from WGS 84's axis and equator."""
+    sin, cos = math.sin(math.radians(latitude)), math.cos(math.radians(latitude))
+    radius = _EQUATOR / math.sqrt(1.0 - _SQUARED_ECCENTRICITY * sin * sin)
+    return sin, cos, radius * cos, radius * (1.0 - _SQUARED_ECCENTRICITY) * sin
 
 
 @dataclass(slots=True)
@@ -19,10 +28,11 @@ class _Patch:
 
     def offset(self, latitude: float, longitude: float) -> tuple[float, float, float]:
         """Metres east and north of this patch's origin, and the straight distance from it."""
-        from pymap3d import geodetic2enu  # Only robots with a receiver need it.
-
-        east, north, up = geodetic2enu(latitude, longitude, 0.0, self.latitude, self.longitude, 0.0)
-        return float(east), float(north), math.hypot(east, north, up)
+        sin, cos, own_out, own_up = _meridian(self.latitude)
+        _, _, out, up = _meridian(latitude)
+        turn = math.radians(longitude - self.longitude)
+        east, out, up = out * math.sin(turn), out * math.cos(turn) - own_out, up - own_up
+        return east, cos * up - sin * out, math.hypot(east, out, up)
 
 
 class LocalPlane:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from psa_ros.inputs.axes import UNKNOWN, AxesConverter, Reading, along, floats
+from psa_ros.inputs.axes import UNKNOWN, AxesConverter, Reading, along, shares
 from psa_ros.inputs.converter import AT_BASE, Shared
 from psa_ros.inputs.frames import Vector
-from psa_ros.inputs.pose import BAD_QUATERNION, heading
+from psa_ros.inputs.pose import BAD_QUATERNION, east_north_up, heading
 from psa_ros.monitor.measurement import Measurement, Unusable
 
 GRAVITY = 9.80665
@@ -23,8 +23,7 @@ def _dot(a: Vector, b: Vector) -> float:
 
 def _variance(covariance: Any, axis: Vector) -> float | None:
     """The variance along an axis, or None where the message says that it has no such quantity."""
-    c = floats(covariance)
-    return None if c[0] == UNKNOWN else along(axis, (c[0], c[4], c[8]))
+    return None if covariance[0] == UNKNOWN else along(covariance, shares(axis, (0, 4, 8)))
 
 
 class ImuInput(AxesConverter):
@@ -77,7 +76,7 @@ class ImuInput(AxesConverter):
                 yaw = heading(message.orientation, mount or AT_BASE)
                 if yaw is None:
                     return Unusable(stamp, BAD_QUATERNION)
-                readings.append(("yaw", yaw, variance))
+                readings += east_north_up(message.header.frame_id, [("yaw", yaw, variance)])
         return self.measure(stamp, readings)
 
     def _settle(self, force: Vector, mounted_up: Vector | None) -> None:

@@ -28,6 +28,8 @@ def map_from_message(message: Any) -> OccupancyMap:
     if len(message.data) != info.width * info.height:
         raise ValueError(f"has {len(message.data)} cells, not {info.width} by {info.height}")
     cells = np.asarray(message.data, np.int8).reshape(info.height, info.width)
+    if cells.max() == 1:  # The message's definition says 1 for occupied, where Nav2 says 100.
+        cells = np.where(cells == 1, np.int8(100), cells)
     frame = frame_name(message.header.frame_id) or "map"
     return OccupancyMap(frame, float(info.resolution), origin, cells)
 

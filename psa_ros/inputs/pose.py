@@ -10,6 +10,8 @@ from psa_ros.inputs.frames import frame_name, rotation
 from psa_ros.monitor.measurement import Measurement, Unusable
 
 BAD_QUATERNION = "gives a quaternion that is no rotation"
+_NED = "_ned"
+_SWAPPED = {"x": "y", "y": "x"}
 
 
 def unwrap(body: Any, name: str) -> tuple[Any, Sequence[float]]:
@@ -31,7 +33,19 @@ def heading(quaternion: Any, mount: Mount = AT_BASE) -> float | None:
 
 def world_frame(message: Any) -> str:
     """The frame of a pose. It is never empty, as that is the receivers' plane."""
-    return frame_name(message.header.frame_id) or "unnamed"
+    return frame_name(message.header.frame_id).removesuffix(_NED) or "unnamed"
+
+
+def east_north_up(frame: str, readings: list[Reading]) -> list[Reading]:
+    """Turn a pose in north, east and down, which REPs 103 and 145 mark by the frame's suffix."""
+    if not frame.endswith(_NED):
+        return readings
+    turned = []
+    for axis, value, variance in readings:
+        if axis == "yaw":
+            value = math.remainder(math.pi / 2.0 - value, math.tau)
+        turned.append((_SWAPPED.get(axis, axis), -value if axis == "z" else value, variance))
+    return turned
 
 
 def position(pose: Any, covariance: Sequence[float]) -> list[Reading]:
@@ -64,4 +78,5 @@ class PoseInput(AxesConverter):
                 if yaw is None:
                     return Unusable(stamp, BAD_QUATERNION)
                 readings.append(("yaw", yaw, covariance[35]))
+        readings = east_north_up(message.header.frame_id, readings)
         return self.measure(stamp, readings, world_frame(message), mount.offset[:2])

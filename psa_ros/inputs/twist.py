@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from psa_ros.inputs.axes import VELOCITY_AXES, AxesConverter, Reading, along
+from psa_ros.inputs.axes import VELOCITY_AXES, AxesConverter, Reading, along, shares
 from psa_ros.inputs.converter import AT_BASE, Mount, Shared
 from psa_ros.inputs.frames import Vector
 from psa_ros.inputs.pose import unwrap
@@ -11,6 +11,7 @@ from psa_ros.monitor.measurement import Measurement, Unusable
 
 CRABBING = 20
 """Messages in a row, more sideways than forward, that no skid explains."""
+_LINEAR, _ANGULAR = (0, 7, 14), (21, 28, 35)
 
 
 def vectors(twist: Any) -> tuple[Vector, Vector]:
@@ -30,12 +31,11 @@ def base_velocity(v: Vector, w: Vector, c: Sequence[float], mount: Mount) -> lis
     vx, vy, vz = [x * v[0] + y * v[1] + z * v[2] for x, y, z in mount.rows]
     wx, wy, wz = [x * w[0] + y * w[1] + z * w[2] for x, y, z in mount.rows]
     (x, y, z), (forward, left, up) = mount.offset, mount.rows
-    linear = c[0], c[7], c[14]
     return [
-        ("vx", vx - wy * z + wz * y, along(forward, linear)),
-        ("vy", vy - wz * x + wx * z, along(left, linear)),
-        ("vz", vz - wx * y + wy * x, along(up, linear)),
-        ("yaw_rate", wz, along(up, (c[21], c[28], c[35]))),
+        ("vx", vx - wy * z + wz * y, along(c, shares(forward, _LINEAR))),
+        ("vy", vy - wz * x + wx * z, along(c, shares(left, _LINEAR))),
+        ("vz", vz - wx * y + wy * x, along(c, shares(up, _LINEAR))),
+        ("yaw_rate", wz, along(c, shares(up, _ANGULAR))),
     ]
 
 
