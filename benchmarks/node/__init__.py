@@ -1,0 +1,1 @@
+"""What the node costs as a whole process, and how it lasts."""
