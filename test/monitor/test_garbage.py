@@ -67,9 +67,8 @@ def test_garbage_never_raises_stays_finite_and_passes(seed):
     assert any(report.state > State.OK for report in reports)
     reports += drive.go(3, CRUISE)
     assert all(math.isfinite(n) for report in reports for n in numbers(astuple(report)))
-    # Garbage that looks like driving leaves a pose that only an operator can vouch for.
-    drive.engine.reset()
-    assert drive.go(6, CRUISE)[-1].state is State.OK
+    later = (drive.go(2, CRUISE)[-1] for _ in range(20))
+    assert any(report.state is State.OK for report in later), drive.go(1)[-1].message
 
 
 @pytest.mark.parametrize("value", [math.nan, math.inf, 1e308])

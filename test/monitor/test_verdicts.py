@@ -8,7 +8,9 @@ from drives import CRUISE, GPS, IMU, STOP, WHEELS, Drive, channel, first, on, wo
 from psa_ros.monitor.config.filter import FilterConfig
 from psa_ros.monitor.config.schema import Tolerance
 from psa_ros.monitor.report import Cause, State
+from psa_ros.sim.edits import changed
 from psa_ros.sim.faults import Fault
+from psa_ros.sim.messages import heading
 from psa_ros.sim.robot import CAR, FIELD
 from psa_ros.sim.sensors import Beacon, Gnss, PoseSensor, Rtk, Wheels
 
@@ -208,3 +210,23 @@ def test_a_second_receiver_vouches_for_the_wheels():
     sensors = (WHEELS, IMU, Rtk(), Gnss(name="spare", topic="/spare", noise=0.02, wander=0.05))
     last = faulted("drift", "/gps/fix", 99, 0.5, sensors).go(8, CRUISE)[-1]
     assert (last.state, last.suspects, last.ambiguous) == (State.DEGRADED, ("gps",), False)
+
+
+def test_with_no_wheels_a_pose_and_a_receiver_check_each_other():
+    reports = faulted("jump", "/gps/fix", 99, 8.0, (IMU, GPS, PoseSensor())).go(2, CRUISE)
+    assert (reports[-1].state, reports[-1].suspects) == (State.DEGRADED, ("gps",))
+
+
+def test_skidding_wheels_with_no_gyro_are_learned_from_the_track():
+    reports = Drive((Wheels(rate=10.0, yaw_gain=1.7), Rtk(rate=5.0)), seed=3).go(250)
+    assert worst(reports) < State.FAILED and reports[-1].state is State.OK
+
+
+def test_a_cars_speed_alone_checks_a_receiver():
+    def speed_alone(message):
+        message = changed(message, "twist.twist.angular.z", 0.0)
+        return changed(message, "pose.pose.orientation", heading(0.0))
+
+    drive = Drive((WHEELS, GPS), CAR, Fault("gain", "/odom", 70.0, 99, 1.3))
+    assert drive.go(70, (12.0, 0.05), on("/odom", speed_alone))[-1].state is State.OK
+    assert first(drive.go(5, (12.0, 0.05), on("/odom", speed_alone)), "wheels")[0] < 3.0

@@ -123,6 +123,8 @@ class Vehicle(Assessor):
     def _choose_witnesses(self) -> None:
         witnesses = self._context.witnesses
         turn = witnesses.turn
+        if sum(motion.drop_lost_axes() for motion in self.motions.values()):
+            self.sources.pair_up()
         self.sources.choose_witnesses(self._excluded, self._culprits)
         doubted = self.sources.doubted()
         if turn in self._doubted and (turn is not witnesses.turn or turn not in doubted):

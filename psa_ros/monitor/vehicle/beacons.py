@@ -204,13 +204,14 @@ class Beacons:
 
     def _relocate(self, time: float, span: float) -> None:
         models = [check.model for check in self.checks.values()]
-        gain = sum(model.coefficients[0] for model in models) / len(models)
+        gains = [m.terms[0].prior if m.learning else m.coefficients[0] for m in models]
+        gain = sum(gains) / len(gains)
         noise = math.sqrt(max(model.variances[0] for model in models))
         learning = [model for model in models if model.learning]
         reckoner = self._reckoner
         recent = [ranging for ranging in self._recent if time - ranging.time < span]
         found = locate(recent, reckoner.position, gain, 0.05 if learning else 1e-3, noise)
-        if found is None:
+        if found is None or abs(found[2] - gain) > _TERMS[0].high - _TERMS[0].prior:
             return
         mean, covariance, gain = found
         for model in learning:
@@ -223,6 +224,9 @@ class Beacons:
 
     def error(self) -> float:
         """Return how far beyond the ranges' own scatter the position may be wrong."""
+        now = self._reckoner.time
+        if sum(not c.alarm and now - c.tested < _RELOCATE for c in self.checks.values()) >= 3:
+            return 0.0
         noise = max(check.model.variances[0] for check in self.checks.values())
         variance = self._filter.covariance.item(0) + self._filter.covariance.item(5)
         return max(2.0 * (math.sqrt(variance) - 2.0 * math.sqrt(noise)), 0.0)

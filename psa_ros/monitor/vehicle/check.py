@@ -49,6 +49,7 @@ class Check:
         self.tested = -math.inf
         """The stamp of the last comparison."""
         self._rate = alarms_per_second
+        self._ratios: dict[int, float] = {}
         self._limits: dict[int, float] = {}
         self._kl: tuple[FitResult | None, float] = None, 0.0
         # A bias is left to the windows, which know what is tolerated in metres and radians.
@@ -78,6 +79,11 @@ class Check:
             degrees = _degrees(steps)
             self._limits[steps] = (degrees - 2.0) * (chance ** (-2.0 / degrees) - 1.0)
         return self._limits[steps]
+
+    def _lasting(self, steps: int, ratio: float) -> float:
+        """Return a window's ratio as far as it held twice running, which one outlier cannot do."""
+        earlier, self._ratios[steps] = self._ratios.get(steps, 0.0), ratio
+        return min(ratio, max(earlier, ratio / 3.0))
 
     def _score(self, ratio: float, steps: int, z: tuple[float, ...]) -> bool:
         """Record the strongest window and the newest step. Return whether the noise is too high."""

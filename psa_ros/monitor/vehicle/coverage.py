@@ -49,7 +49,7 @@ class Coverage:
             elif speed:
                 self._add(name, ranges, False)
         if located and speed:
-            self.axes[speed.channel].update(("vx", "vy"))
+            self.axes[speed.channel].update(("vx", "vy", "x", "y"))
             if turn:
                 self.axes[turn.channel].add("yaw_rate")
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from psa_ros.filters.planar import unit
 from psa_ros.monitor.vehicle.learning import Part, SensorModel, Term
+from psa_ros.monitor.vehicle.steering import Steering
 
 _TERMS = (Term("gain", 1.0, 0.07, 0.8, 1.25), Term("delay", 0.0, 0.15, -0.6, 0.6))
 _PARTS = (
@@ -38,8 +39,7 @@ class Fix:
     turned: float
     heading_sum: float
     """The reckoner's heading variance."""
-    drift: float
-    """The reckoner's correction of its yaw rate."""
+    steering: Steering
     surge: float
     slack: float
     """The distance by which an irregular stamp may displace this fix."""

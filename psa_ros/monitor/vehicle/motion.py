@@ -1,5 +1,6 @@
 """A channel that gives velocities: its tracks, and what its own samples say of it."""
 
+import cmath
 import math
 
 from psa_ros.monitor.config.channel import ChannelConfig
@@ -59,6 +60,8 @@ class Motion:
                 track.add_angle(stamp, value)
             else:
                 track.add_rate(stamp, value)
+        if "x" in values and "vx" not in values and not self.estimator:
+            self._add_pose(stamp, values)
         if values == self._values:
             self._run += 1
         else:
@@ -68,6 +71,24 @@ class Motion:
             self._values, self._changed, self._run = values, stamp, 0
         self._newest, self.variances = stamp, measurement.variances
         return len(tracks) > known
+
+    def _add_pose(self, stamp: float, values: dict[str, float]) -> None:
+        """A pose with a heading tells the way driven, which serves where there are no wheels."""
+        last = self._values
+        if {"x", "y", "yaw"} <= values.keys() & last.keys():
+            step = complex(values["x"] - last["x"], values["y"] - last["y"])
+            ahead = (step * cmath.rect(1.0, -values["yaw"])).real
+            if "vx" not in self.tracks:
+                self.tracks["vx"] = Track(self.channel, "vx", Rank.POSE)
+            self.tracks["vx"].add_step(stamp, ahead)
+
+    def drop_lost_axes(self) -> bool:
+        """Forget the axes that its messages no longer have. Return whether there were any."""
+        lost = [a for a, t in self.tracks.items() if self._newest - t.newest > 0.5 + 3.0 * t.period]
+        for axis in lost:
+            del self.tracks[axis]
+            self.noise.pop(axis, None)
+        return bool(lost)
 
     def _rank(self, axis: str) -> Rank:
         if self.estimator:

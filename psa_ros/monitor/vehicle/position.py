@@ -16,6 +16,7 @@ from psa_ros.filters import Sensor, planar
 from psa_ros.monitor.report import Cause
 from psa_ros.monitor.vehicle.check import TOLERATED_NOISE, Alarm, Check
 from psa_ros.monitor.vehicle.context import Context
+from psa_ros.monitor.vehicle.course import Course
 from psa_ros.monitor.vehicle.dispute import DOUBT_AFTER, Dispute
 from psa_ros.monitor.vehicle.leg import Fix, Leg, PositionModel
 from psa_ros.monitor.vehicle.rates import GATHERING
@@ -31,6 +32,8 @@ _CALM = 2.5
 """Recent noise up to this multiple of the model's variance is chance, and widens nothing."""
 _LONE_STEP, _LASTING_STEP = 1.6, 0.55
 """Factors on a step's limit. Outliers are common and come back; a step that stays is rare."""
+_SURE = 0.05
+"""The variance below which a heading is worth comparing with another."""
 _DOUBT = 4e-4
 """A quarrel that goes on may come of our own heading, whose variance then grows so a second."""
 
@@ -58,8 +61,7 @@ class PositionCheck(Check):
         self._unrest = _CALM * _FIRST_UNREST if self.model.learning else 1.0
         self._lever, self._agreed_since = 0j, 0.0
         self._step: Leg | None = None
-        self._mark: Fix | None = None
-        self._ratios: dict[int, float] = {}
+        self._course = Course(self.model, self.reckoner)
 
     def restart(self, heading_variance: float = math.inf) -> None:
         """Trust the next fix as it comes, and the heading only so far."""
@@ -89,7 +91,7 @@ class PositionCheck(Check):
             reckoner.path,
             reckoner.turned,
             reckoner.heading_variance,
-            reckoner.drift,
+            reckoner.steering,
             min(surge, 1.0),
             abs(velocity) * lateness + self._leeway,
             max(self._unrest / _CALM, 1.0),
@@ -119,7 +121,7 @@ class PositionCheck(Check):
                 self.anchor = fix
             belief = self._filter.mean, self._filter.covariance
             fix.heading, fix.heading_variance = planar.heading_of(*belief)
-            self._follow_drift(fix)
+            self._course.follow(fix, self.alarm is None)
         self.tested = time
         return prediction, sensor
 
@@ -155,22 +157,8 @@ class PositionCheck(Check):
         self.fixes.clear()
         self.fixes.append(fix)
         self.anchor, self._ratios = fix, {}
-        self.alarm = self.dispute = self._mark = self._step = None
-
-    def _follow_drift(self, fix: Fix) -> None:
-        """Tell the reckoner how its heading drifts, from stretches of healthy driving."""
-        mark = self._mark
-        if self.alarm or fix.path == self.fixes[-2].path or fix.heading_variance > 0.05:
-            self._mark = None
-        elif mark is None:
-            self._mark = fix
-        elif fix.time - mark.time > GATHERING:
-            # The noise that stands for the drift itself is no part of the measurement's.
-            variance = fix.heading_variance + mark.heading_variance
-            variance += 0.3 * (fix.heading_sum - mark.heading_sum)
-            correction = cmath.phase(fix.heading / mark.heading)
-            self.reckoner.learn_drift(correction, variance, fix.time - mark.time)
-            self._mark = fix
+        self.alarm = self.dispute = self._step = None
+        self._course.follow(fix, False)
 
     def _predict(self, last: Fix, fix: Fix, step: Leg) -> Sensor:
         gathered, veered, along, across = self.model.filter_noise(last, fix)
@@ -216,19 +204,15 @@ class PositionCheck(Check):
             model.advance(min(dt, 2.0))
 
     def _drift(self, fix: Fix, usual: float, learns: bool) -> tuple[float, int]:
-        """Return the strongest window. It counts as it was at the last two fixes, if less."""
+        """Return the ratio and the steps of the strongest window."""
         fixes, model, strongest = self.fixes, self.model, (0.0, 2)
-        earlier, self._ratios = self._ratios, {}
         for steps in _WINDOWS:
             if steps >= len(fixes) or (span := fix.time - fixes[-1 - steps].time) > self._longest:
                 break
             learned = learns and steps <= 16 and (span < _LEARNED_SPAN or steps == 2)
             share = (span > _LEARNED_SPAN / 2.0) / steps if learned else None
             leg, limit = model.leg(fixes[-1 - steps], fix, share), self._limit(steps, usual)
-            self._ratios[steps] = ratio = leg.squared / limit
-            strongest = max(
-                strongest, (min(ratio, max(earlier.get(steps, 0.0), ratio / 3.0)), steps)
-            )
+            strongest = max(strongest, (self._lasting(steps, leg.squared / limit), steps))
             self.detectable["vx"] = math.sqrt(limit * leg.along) / span
         return strongest
 
@@ -248,10 +232,11 @@ class PositionCheck(Check):
         self.dispute = Dispute(self.alarm, self.model, self.fixes, steps, support)
         self.model.forget(anchor.time - 2.0)
         # The fault may have bent the heading before the anchor, by as much as that has changed.
-        if oldest.heading_variance < 0.05:
+        if oldest.heading_variance < _SURE:
             bent = cmath.phase(anchor.heading / oldest.heading) ** 2
             anchor.heading_variance = max(anchor.heading_variance, bent / 4.0)
-            self.reckoner.drift = oldest.drift
+            if oldest.steering.each_second == self.reckoner.steering.each_second:
+                self.reckoner.steering = oldest.steering
         leg = self.dispute.leg
         position = fix.position - leg.error * leg.direction
         unsure = anchor.heading_variance + fix.heading_sum - anchor.heading_sum

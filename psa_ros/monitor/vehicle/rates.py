@@ -98,6 +98,7 @@ class RateCheck(Check):
     def restart(self) -> None:
         """Forget the past, but not the model."""
         self._nodes.clear()
+        self._ratios.clear()
         self.alarm, self.tested, self._reset_until = None, -math.inf, -math.inf
 
     def expect_reset(self, now: float) -> None:
@@ -204,8 +205,8 @@ class RateCheck(Check):
             beyond = max(abs(error) - tolerated, 0.0)
             allowance = max(tolerated + threshold - self._tolerance / 2.0, 0.0)
             excess = max(excess, abs(error) - allowance)
-            if (beyond / threshold) ** 2 > ratio:
-                ratio, strongest = (beyond / threshold) ** 2, steps
+            if (lasting := self._lasting(steps, (beyond / threshold) ** 2)) > ratio:
+                ratio, strongest = lasting, steps
         self.detectable[self.axis] = smallest
         self._score(ratio, strongest, (z,))
         if ratio > 1.0 and now.time < self._reset_until:

@@ -4,15 +4,13 @@ import cmath
 import math
 from dataclasses import dataclass
 
-from psa_ros.monitor.vehicle.track import Rank, Track
+from psa_ros.monitor.vehicle.steering import BLIND, unlearned
+from psa_ros.monitor.vehicle.track import Track
 
 _STRIDE = 0.25
 """Seconds over which the path is taken to be straight."""
-_GYRO, _WHEELS, _BLIND = (1e-5, 0.03**2, 0.004**2), (2e-4, 0.2**2, 0.008**2), (0.25, 0.0, 0.0)
-"""The heading's variance gathered each second of motion and each radian turned, and that of
-its steady drift in rad/s before anything is known of it."""
-_DRIFT_TIME, _DRIFT_WANDER, _MOST_DRIFT = 15.0, 2e-9, 0.02
-"""A drift counts as noise that lasts so many seconds. It changes so fast, up to so much."""
+_SWEEP_WAY = 10.0
+"""Metres over which turns in one direction count as one."""
 
 
 @dataclass(slots=True)
@@ -38,11 +36,11 @@ class Reckoner:
         self.witnesses = witnesses
         self.time = -math.inf
         self.position = self.velocity = 0j
-        self.angle = self.path = self.turned = self.heading_variance = 0.0
+        self.angle = self.path = self.turned = self.heading_variance = self._sweep = 0.0
         self.seeing_since = math.inf
         """The speed has been known from this time on."""
-        self.drift = self._drift_variance = 0.0
-        self._drift_of: tuple[Track | None, float] = None, 0.0
+        self.steering = BLIND
+        self._steered_by: tuple[Track | None, float] = None, 0.0
         self._read: dict[Track, tuple[float, float]] = {}
 
     def advance(self, time: float) -> None:
@@ -61,14 +59,6 @@ class Reckoner:
             rate = (speed.at(time) - speed.at(time - _STRIDE)) / _STRIDE
             self.velocity = cmath.rect(rate, self.angle)
 
-    def learn_drift(self, correction: float, variance: float, seconds: float) -> None:
-        """Take the angle by which an absolute sensor has had to turn the path in so long."""
-        self._drift_variance += _DRIFT_WANDER * seconds
-        weight = self._drift_variance / (self._drift_variance + variance / seconds**2)
-        drift = self.drift + weight * correction / seconds
-        self.drift = min(max(drift, -_MOST_DRIFT), _MOST_DRIFT)
-        self._drift_variance *= 1.0 - weight
-
     def _stride(self, time: float) -> None:
         witnesses, dt = self.witnesses, time - self.time
         source = witnesses.turn
@@ -76,21 +66,19 @@ class Reckoner:
             source = None
         step = complex(self._since(witnesses.speed, time), self._since(witnesses.sideways, time))
         moving = self.time - witnesses.moved_at < 1.0 or witnesses.speed is None
-        each_second, each_radian, unknown_drift = (
-            _BLIND if source is None else _GYRO if source.rank is Rank.GYRO else _WHEELS
-        )
-        if source and self._drift_of != (source, source.bias):
-            self._drift_of = source, source.bias
-            self.drift, self._drift_variance = 0.0, unknown_drift
-        each_second += _DRIFT_TIME * self._drift_variance
-        if source:
-            each_second += 2.0 * source.noise**2 * source.period
-        turn = (self._since(source, time) + self.drift * dt) * moving
+        if source and self._steered_by != (source, source.bias):
+            self._steered_by, self.steering = (source, source.bias), unlearned(source)
+        steering = self.steering if source else BLIND
+        turn = (self._since(source, time) * (1.0 + steering.gain) + steering.drift * dt) * moving
         self.position += step * cmath.rect(1.0, self.angle + turn / 2.0)
         self.angle += turn
         self.path += abs(step)
         self.turned += abs(turn)
-        self.heading_variance += each_second * abs(dt) * moving + each_radian * abs(turn)
+        self._sweep = self._sweep * math.exp(-abs(step) / _SWEEP_WAY) + turn
+        beyond_noise = max(abs(turn) - (source.noise * abs(dt) if source else 0.0), 0.0)
+        self.heading_variance += steering.noise(abs(dt) * moving, beyond_noise, abs(self._sweep))
+        if source and moving:
+            self.heading_variance += 2.0 * source.noise**2 * source.period * abs(dt)
         self.time = time
 
     def _since(self, track: Track | None, time: float) -> float:

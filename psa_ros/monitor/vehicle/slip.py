@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import accumulate
 
 from psa_ros.monitor.report import Cause
 from psa_ros.monitor.vehicle.check import Alarm, fault_size
@@ -69,9 +69,11 @@ class SlipCheck:
             return
         forces = [force for _, _, force in steps]
         level = sorted(forces)[len(forces) // 2]
-        pushes = pairwise(forces)
-        felt = max(abs(first + second - 2.0 * level) for first, second in pushes) / 2.0
-        if felt * (end - onset) > 0.6 * abs(change):
+        gained = list(accumulate((force - level) * (end - onset) / 2.0 for force in forces))
+        felt = max(
+            abs(b - a) for span in (2, 4) for a, b in zip(gained, gained[span:], strict=False)
+        )
+        if felt > 0.65 * abs(change):
             return
         steps.clear()
         if not armed:
@@ -79,7 +81,7 @@ class SlipCheck:
         elif self.alarm and change * self._slip < 0.0:
             self.alarm = None
         elif self._sound and not self.alarm and abs(after) > abs(before):
-            channel, size = self.speed.channel, fault_size("vx", change, felt * (end - onset))
+            channel, size = self.speed.channel, fault_size("vx", change, felt)
             self.alarm = Alarm(Cause.BIAS, (channel,), onset, size, channel, needs_motion=True)
             self._slip = change
 

@@ -38,7 +38,7 @@ class Sources:
             if track.axis == "yaw" or (track.axis == "yaw_rate" and track.channel not in headed)
         ]
         speeds = [track for track in tracks if track.axis == "vx"]
-        wheels = [track for track in speeds if track.rank is not Rank.ESTIMATOR]
+        wheels = [track for track in speeds if track.rank is Rank.ODOMETRY]
         self.speeds = wheels or speeds
         known = {(pair.subject, pair.reference): pair for pair in self.pairs}
         self.pairs = [

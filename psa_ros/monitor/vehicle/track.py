@@ -77,10 +77,14 @@ class Track(Pace):
 
     def add_angle(self, stamp: float, angle: float) -> None:
         """Take a heading."""
+        turn, self._angle = math.remainder(angle - self._angle, math.tau), angle
+        self.add_step(stamp, turn)
+
+    def add_step(self, stamp: float, increment: float) -> None:
+        """Take what was gained since the last sample."""
         step = self.tick(stamp)
-        turn = math.remainder(angle - self._angle, math.tau)
-        self._angle, self.rate = angle, turn / step if step else self.rate
-        self._append(stamp, step, turn)
+        self.rate = increment / step if step else self.rate
+        self._append(stamp, step, increment)
 
     def _append(self, stamp: float, step: float, increment: float) -> None:
         stamps, sums = self._stamps, self._sums
