@@ -37,7 +37,7 @@ def test_package_xml_names_all_that_is_imported_or_that_pip_installs():
     setup.read_string((ROOT / "setup.cfg").read_text())
     assert setup["metadata"]["version"] == manifest.findtext("version")
     for requirement in setup["options"]["install_requires"].split():
-        name, _ = requirement.lower().replace("pyyaml", "yaml").split(">=")
+        name, _ = requirement.lower().replace("pyyaml", "yaml").replace("pillow", "pil").split(">=")
         assert named & {f"python3-{name}", f"python3-{name}-pip"}
 
 
