@@ -9,6 +9,8 @@ from psa_ros.monitor.vehicle.track import Track
 
 _STRIDE = 0.25
 """Seconds over which the path is taken to be straight."""
+_SIDESLIP = 0.002
+"""Tyres give in a curve, so a fast vehicle's course leaves its heading: radians for each m/s."""
 _SWEEP_WAY = 10.0
 """Metres over which turns in one direction count as one."""
 
@@ -77,6 +79,7 @@ class Reckoner:
         self._sweep = self._sweep * math.exp(-abs(step) / _SWEEP_WAY) + turn
         beyond_noise = max(abs(turn) - (source.noise * abs(dt) if source else 0.0), 0.0)
         self.heading_variance += steering.noise(abs(dt) * moving, beyond_noise, abs(self._sweep))
+        self.heading_variance += (_SIDESLIP * abs(self.velocity)) ** 2 * beyond_noise
         if source and moving:
             self.heading_variance += 2.0 * source.noise**2 * source.period * abs(dt)
         self.time = time

@@ -55,6 +55,6 @@ BLIND = Steering(0.25, 0.0)
 def unlearned(source: Track) -> Steering:
     """Return what is expected of a source. Skid-steered wheels may overstate a turn by far."""
     if source.rank is Rank.GYRO:
-        return Steering(1e-5, 0.02**2, 0.004**2, 0.02**2)
+        return Steering(5e-6, 0.02**2, 0.004**2, 0.02**2)
     skids = source.rank is Rank.ODOMETRY and source.gain == 1.0
     return Steering(2e-4, 0.15**2, 0.008**2, 0.35**2 if skids else 0.05**2)
