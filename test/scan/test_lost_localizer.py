@@ -77,7 +77,8 @@ def test_a_wrong_new_initial_pose_is_not_excused(office):
     assert office.states(reports, 4.0) == {"FAILED"}
 
 
-def test_field_case_1_a_crowd_and_moved_furniture_are_no_faults(office):
+def test_field_case_a_crowd_and_moved_furniture_are_no_faults(office):
+    """ros-navigation/navigation2#4774"""
     rng, tour = np.random.default_rng(1), office.tour[:150]
     older = move_furniture(office.grid, 0.1, rng)
     assert (older.cells != office.grid.cells).any()
@@ -92,7 +93,8 @@ def test_field_case_1_a_crowd_and_moved_furniture_are_no_faults(office):
     assert (office.channel(reports[-1]).beams.fit == 0).mean() > 0.1
 
 
-def test_field_case_2_tf_alone_serves(office):
+def test_field_case_tf_alone_serves(office):
+    """SteveMacenski/slam_toolbox#170, introlab/rtabmap_ros#489"""
     tour = office.tour[:40]
     events = office.events(tour, tour[:20] + shifted(tour[20:], 2.0))
     reports = office.watch(without(events, "/amcl_pose"))
@@ -101,7 +103,8 @@ def test_field_case_2_tf_alone_serves(office):
     assert (reports[-1].cause, reports[-1].suspects) == (Cause.LOST, ("laser",))
 
 
-def test_field_case_2_unmapped_space_is_no_evidence(corridor):
+def test_field_case_unmapped_space_is_no_evidence(corridor):
+    """SteveMacenski/slam_toolbox#170, introlab/rtabmap_ros#489"""
     cells = corridor.grid.cells.copy()
     cells[:, 600:] = -1
     path = [(-5.0 + 0.3 * index, 0.0, 0.0) for index in range(70)]
@@ -122,7 +125,8 @@ def test_a_door_that_the_map_has_closed_is_no_fault(office):
 
 
 @pytest.mark.parametrize("follows_wheels", [True, False])
-def test_field_case_7_wheels_spin_against_a_wall(corridor, follows_wheels):
+def test_field_case_wheels_spin_against_a_wall(corridor, follows_wheels):
+    """UbiquityRobotics/magni_robot#202"""
     wheels = [(27.6 + 0.08 * index, 0.0, 0.0) for index in range(55)]
     truth = [(min(x, 29.6), y, yaw) for x, y, yaw in wheels]
     reports = corridor.watch(corridor.events(truth, wheels if follows_wheels else truth, wheels))
