@@ -41,7 +41,9 @@ def main(options: Namespace) -> None:
         ours, listener, textbook = costs = shares(on, events, processes, options.seconds)
         time.sleep(0.3)
         verdict = monitor.statuses()[-1][1].message
-        share = used(monitor) / sum(on.sent[topic] for topic in topics)
+        sent = sum(on.sent[topic] for topic in topics)
+        received = sum(channel.received for channel in monitor.channels().values())
+        late = received - used(monitor)
         peaks = [megabytes(process.pid, "VmHWM") for process in processes]
         names = [threads(process.pid) for process in processes]
     table(
@@ -65,7 +67,8 @@ def main(options: Namespace) -> None:
                 "0.25",
                 met(ours <= textbook / 4),
             ],
-            ["Messages used", f"{share:.2%}", "all", met(share > 0.999)],
+            ["Messages read", f"{received:,} of {sent:,}", "all", met(received == sent)],
+            ["Of those, stamped out of order", late, "", ""],
             ["Peak memory", f"{peaks[0]:.0f} MB", "200 MB", met(peaks[0] < 200.0)],
             ["From its start to a status", f"{start:.2f} s", "3 s", met(start <= 3.0)],
             ["BLAS threads", blas, "1", met(blas == 1)],

@@ -14,7 +14,7 @@ from psa_ros.sim.sensors import PoseSensor, Sensor
 
 COPIES = 400
 """Of each IMU message: 80 kHz, where the node's queue passes 8 kHz."""
-SLOW_FILTER = {"model": "constant_velocity", "type": "particle", "particles": 20_000}
+SLOW_FILTER = {"model": "constant_velocity", "type": "particle"}
 
 
 def main(seconds: float) -> None:
@@ -26,7 +26,7 @@ def main(seconds: float) -> None:
 def _rows(seconds: float):
     yield "An IMU, default settings", *_flood(seconds, LOAD, iter, _copied)
     poses = [PoseSensor(rate=1000.0, jitter=0.0)]
-    yield "Poses, 20,000 particles", *_flood(seconds, poses, _thinned, iter, filter=SLOW_FILTER)
+    yield "Poses, particle filter", *_flood(seconds, poses, _thinned, iter, filter=SLOW_FILTER)
 
 
 def _thinned(events: Iterator[Event]) -> Iterator[Event]:

@@ -1,4 +1,4 @@
-"""From the publication of one faulty message to that of a status which names its channel, under
+"""From the publication of the first faulty message to that of a status which names its channel, under
 the same load. Each fault comes at a random moment once the robot is OK again; `probation` is cut
 to 0.1 s so that this is soon."""
 
@@ -15,9 +15,19 @@ from benchmarks.verdicts.output import met, table
 from psa_ros.monitor.config.schema import Config
 from psa_ros.sim.edits import changed
 
+
+def _no_speed(odometry):
+    return changed(odometry, "twist.twist.linear.x", math.nan)
+
+
+def _far_north(fix):
+    return changed(fix, "latitude", fix.latitude + 5e-4)
+
+
 FAULTS = {
-    "NaN in the odometry": ("wheels", lambda m: changed(m, "twist.twist.linear.x", math.nan)),
-    "GNSS jump of 55 m": ("gps", lambda m: changed(m, "latitude", m.latitude + 5e-4)),
+    "One NaN in the odometry": ("wheels", _no_speed, False),
+    "A GNSS jump of 55 m that lasts": ("gps", _far_north, True),
+    "One fix 55 m off": ("gps", _far_north, False),
 }
 MISSED_AFTER = 2.0
 
@@ -36,7 +46,7 @@ def _row(name: str, delays: list[float]) -> list[object]:
     return [name, len(cycles), missed, *(f"{mark:.2f}" for mark in marks), met(marks[1] <= 2.0)]
 
 
-def _delays(channel: str, spoil, trials: int) -> list[float]:
+def _delays(channel: str, spoil, lasts: bool, trials: int) -> list[float]:
     (topic,), random = (sensor.topic for sensor in LOAD if sensor.name == channel), Random(0)
     delays: list[float] = []
     with stage() as on:
@@ -44,9 +54,9 @@ def _delays(channel: str, spoil, trials: int) -> list[float]:
         events = driving()
         on.play(events, WARM_UP)
 
-        def first(wanted, since: float, patience: float) -> float:
+        def first(wanted, stream, since: float, patience: float) -> float:
             while time.time() < since + patience:
-                on.play(events, 0.02)
+                on.play(stream, 0.02)
                 for published, status in monitor.statuses():
                     if published > since and wanted(status):
                         return published - since
@@ -61,9 +71,13 @@ def _delays(channel: str, spoil, trials: int) -> list[float]:
                 yield due, name, message
 
         for _ in range(trials):
-            if first(lambda status: status.state == status.OK, time.time(), 60.0) == math.inf:
+            if (
+                first(lambda status: status.state == status.OK, events, time.time(), 60.0)
+                == math.inf
+            ):
                 raise RuntimeError(f"{channel} does not recover")
             on.play(events, random.uniform(0.1, 0.2))
             on.play(spoiled(), math.inf)
-            delays.append(first(lambda s: channel in s.suspects, on.last_sent, MISSED_AFTER))
+            rest = ((at, t, spoil(m) if lasts and t == topic else m) for at, t, m in events)
+            delays.append(first(lambda s: channel in s.suspects, rest, on.last_sent, MISSED_AFTER))
     return delays

@@ -1,14 +1,13 @@
 """The nodes to compare with: python -m benchmarks.node.peers listener|textbook TOPIC=TYPE..."""
 
 import math
-from contextlib import suppress
-from importlib import import_module
 
 import rclpy
-from rclpy.executors import ExternalShutdownException
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.utilities import remove_ros_args
 from std_msgs.msg import Float64
+
+from psa_ros.ros.interfaces import interface
 
 _METRES_PER_DEGREE = 111_320.0
 
@@ -55,11 +54,12 @@ def main() -> None:
     callback = Textbook(node) if name == "textbook" else lambda _: None
     qos = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
     for topic, kind in (word.split("=") for word in topics):
-        package, _, title = kind.rpartition("/")
-        kind = getattr(import_module(package.replace("/", ".")), title)
-        node.create_subscription(kind, topic, callback, qos)
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
+        node.create_subscription(interface(kind), topic, callback, qos)
+    try:
         rclpy.spin(node)
+    except Exception:  # A signal ends the context, at any point of the executor's work.
+        if rclpy.ok():
+            raise
 
 
 if __name__ == "__main__":
