@@ -1,5 +1,6 @@
 """The contract between the engine and the parts that score channels."""
 
+import math
 from collections.abc import Set
 from dataclasses import dataclass
 
@@ -59,6 +60,10 @@ class Assessor:
 
     def inform(self, channel: str, context: object) -> None:
         """Take what is no observation, such as a map or a transform, as soon as it arrives."""
+
+    def untested_since(self, channel: str) -> float:
+        """Return the stamp of the oldest observation that is held back; infinite if none is."""
+        return math.inf
 
     def expect_reset(self, now: float) -> None:
         """Learn that someone has set the pose on purpose."""

@@ -208,3 +208,14 @@ def test_the_real_amcl(data, name, lost):
     assert {state for time, state in states if 4.0 < time < lost} == {State.OK}
     assert all(state is State.FAILED for time, state in states if time > lost + 2.0)
     assert states[-1][0] > 45.0
+
+
+def test_a_silent_laser_leaves_the_pose_to_the_wheels_for_a_while(office):
+    events = list(office.events(office.tour[:220], office.tour[:220]))
+    quiet = events[0][0] + 3.0
+    config = office.config(events)
+    wheels = ChannelConfig("/odom", "nav_msgs/msg/Odometry")
+    config = replace(config, channels={**config.channels, "wheels": wheels})
+    reports = office.watch([e for e in events if e[1] != "/scan" or e[0] < quiet], config)
+    assert office.states(reports, 4.5, 6.0) == {"DEGRADED"}
+    assert (reports[-1].state, reports[-1].cause) == (State.FAILED, Cause.SILENT)

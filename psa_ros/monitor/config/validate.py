@@ -77,6 +77,12 @@ def build_config(flat: Mapping[str, object]) -> Config:
     if len(channels) > MAX_CHANNELS:
         raise UserError(f"channels: {len(channels)} is more than the limit of {MAX_CHANNELS}")
     config: Config = _build(Config, ours, "")
+    for name, reaction in config.reactions.items():
+        if reaction.channel and reaction.channel not in config.channels:
+            raise UserError(
+                f"reactions.{name}.channel: there is no channel {reaction.channel!r}; "
+                f"the nearest is {nearest(reaction.channel, config.channels or ['none'])}"
+            )
     return config
 
 

@@ -11,7 +11,6 @@ from psa_ros.monitor.reactions.relay import Relay
 from psa_ros.monitor.report import Report, State
 from psa_ros.monitor.scan.belief import Belief
 from psa_ros.monitor.scan.observation import Placement
-from psa_ros.monitor.vehicle.assessor import Vehicle
 
 
 class ReactingEngine(Engine):
@@ -90,11 +89,4 @@ class ReactingEngine(Engine):
     def _unjudged(self, channel: str) -> float:
         """The first stamp that still waits for its turn, or for the odometry of its time."""
         stamp = math.nextafter(self._feeds[channel].queue.newest, math.inf)
-        assessor = self._channels[channel].assessor
-        if isinstance(assessor, Vehicle):
-            locator = assessor.locators.get(channel)
-            if locator and locator._waiting:
-                return locator._waiting[0][0].stamp
-            ranges = (each.stamp for name, each in assessor.beacons._waiting if name == channel)
-            return next(ranges, stamp)
-        return stamp
+        return min(stamp, self._channels[channel].assessor.untested_since(channel))

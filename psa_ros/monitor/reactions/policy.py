@@ -1,8 +1,6 @@
 """All reactions of one robot."""
 
-from psa_ros.errors import UserError
 from psa_ros.monitor.config.schema import Config
-from psa_ros.monitor.config.validate import nearest
 from psa_ros.monitor.reactions.commands import Commands
 from psa_ros.monitor.reactions.latch import clock_stopped
 from psa_ros.monitor.reactions.reaction import (
@@ -34,12 +32,6 @@ class Policy:
     """Turns each cycle's report into commands. Its time is that of the reports."""
 
     def __init__(self, config: Config) -> None:
-        for name, reaction in config.reactions.items():
-            if reaction.channel and reaction.channel not in config.channels:
-                raise UserError(
-                    f"reactions.{name}.channel: there is no channel {reaction.channel!r}; "
-                    f"the nearest is {nearest(reaction.channel, config.channels or ['none'])}"
-                )
         self.reactions = [_KINDS[r.type](name, config) for name, r in config.reactions.items()]
         self._stamp: float | None = None
 

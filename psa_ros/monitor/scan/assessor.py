@@ -32,6 +32,8 @@ _CREEP, _FASTEST = 0.02, 3.0
 """In metres or radians a second."""
 _SMOOTHING = 2.0
 _STALE = 2.0
+_RECKONING = 0.1
+"""The share of the way by which a localizer may err once it has only its wheels."""
 
 
 def localizer_of(config: Config, channel: str) -> str | None:
@@ -77,6 +79,7 @@ class ScanAssessor(Assessor):
         self._shares = [0.0, 0.0, 0.0]
         self._scored: float | None = None
         self._lacking = ""
+        self._rolled, self._unseen = -math.inf, 0.0
 
     def inform(self, channel: str, context: object) -> None:
         """Take a map, a transform, a particle cloud or the wheels' velocity."""
@@ -84,6 +87,8 @@ class ScanAssessor(Assessor):
             self._belief.place(context)
         elif isinstance(context, Measurement):
             self._belief.roll(context.stamp - self._skew, context)
+            elapsed, self._rolled = min(context.stamp - self._rolled, 1.0), context.stamp
+            self._unseen += abs(context.values.get("vx", 0.0)) * elapsed
         elif isinstance(context, OccupancyMap):
             self._field = SurfaceField(context)
             self._witness.use(self._field)
@@ -113,7 +118,7 @@ class ScanAssessor(Assessor):
         """Score the newest scan, and withdraw the scores when none can be."""
         scan = self._scan
         if scan and not self._belief.waiting(scan.taken):
-            self._scan = None
+            self._scan, self._unseen = None, 0.0
             if not self._previous or not 0.0 <= scan.taken - self._previous[0] < _SHORTEST_STEP:
                 self._lacking = self._score(scan)
                 if self._scored is None or not self._lacking:
@@ -136,6 +141,7 @@ class ScanAssessor(Assessor):
             laser.finding = Finding(Cause.UNCHECKED, self._lacking)
         if silent:
             self.pose, self.moving = None, False
+            self.pose_error = max(self.pose_error, _RECKONING * self._unseen)
 
     def _score(self, scan: Scan) -> str:
         """Return what is lacking for a score, if anything."""

@@ -78,6 +78,13 @@ class Vehicle(Assessor):
         for estimator in self._estimators.values():
             estimator.restart()
 
+    def untested_since(self, channel: str) -> float:
+        if channel in self.locators:
+            return self.locators[channel].untested
+        return min(
+            (stamp for name, stamp in self.beacons.untested if name == channel), default=math.inf
+        )
+
     def observe(self, channel: str, observation: Stamped) -> None:
         assert isinstance(observation, Measurement)
         if self.motions[channel].observe(observation):

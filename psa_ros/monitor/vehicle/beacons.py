@@ -22,6 +22,8 @@ _PARTS = (Part("noise", 0.7, 0.03, 3.0),)
 _WINDOWS = (1, 2, 4, 8, 16)
 _RELOCATE = 5.0
 _TOP_SPEED = 5.0
+_FAR = 0.01
+"""The share of a range by which it may be off with no fault."""
 _SCALE_TOLERANCE = 0.07
 _SLIP = 0.05**2
 """Variance gathered in each metre driven."""
@@ -51,13 +53,14 @@ class RangeCheck(Check):
         expected, variance = prediction.mean.item(), prediction.covariance.item()
         error = ranging.distance / self.model.coefficients[0] - expected
         self.errors.append(error)
-        tolerated = self._tolerance / 5.0 + 0.01 * expected
+        far = (_FAR + self.model.spreads[0]) * expected
+        tolerated = self._tolerance / 5.0 + far
         recent, found = list(self.errors)[::-1], []
         for steps in _WINDOWS[: len(recent).bit_length()]:
             mean = sum(recent[:steps]) / steps
             deviation = math.sqrt(max(variance - noise, 0.0) + noise / steps)
             threshold = deviation * math.sqrt(self._limit(steps, 0.5))
-            ratio = (max(abs(mean) - tolerated * (steps > 1), 0.0) / threshold) ** 2
+            ratio = (max(abs(mean) - (tolerated if steps > 1 else far), 0.0) / threshold) ** 2
             if abs(error) < abs(mean) / 3.0 and abs(mean) > 2.0 * threshold:
                 self.errors = deque([error], _WINDOWS[-1])  # The fault has plainly ended.
                 break
@@ -69,7 +72,7 @@ class RangeCheck(Check):
             cause = self.alarm.cause if self.alarm else Cause.JUMP if steps == 1 else Cause.BIAS
             onset = self.alarm.onset if self.alarm else time
             self.alarm = Alarm(cause, (self.channel,), onset, fault_size("range", mean, deviation))
-            self.alarm.excess = abs(mean) - max(threshold - self._tolerance / 2.0, 0.0)
+            self.alarm.excess = abs(mean) - far - max(threshold - self._tolerance / 2.0, 0.0)
             self.alarm.severe = self.alarm.excess > self._tolerance
         elif ratio < 0.4:
             self.alarm = None
@@ -99,6 +102,11 @@ class Beacons:
         self._waiting: deque[tuple[str, Measurement]] = deque(maxlen=1000)
         self._recent: deque[Ranging] = deque(maxlen=150)
         self._frame, self._fitted = "", -math.inf
+
+    @property
+    def untested(self) -> list[tuple[str, float]]:
+        """The channels and stamps of the ranges that wait for odometry."""
+        return [(channel, measurement.stamp) for channel, measurement in self._waiting]
 
     def observe(self, channel: str, measurement: Measurement) -> None:
         """Queue a range."""
@@ -137,7 +145,9 @@ class Beacons:
         self._recent.append(ranging)
         check.last = ranging
         if self.located:
-            sensor = planar.range_sensor(measurement.beacon, lever, noise)
+            sensor = planar.range_sensor(
+                measurement.beacon, lever, noise + (_FAR / 3.0 * distance) ** 2
+            )
             prediction = self._filter.expect(sensor)
             check.test(ranging, prediction)
             if not check.alarm:

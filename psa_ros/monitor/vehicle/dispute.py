@@ -124,14 +124,20 @@ class Dispute:
         if steps >= min(len(self._fixes), self.steps):
             return False
         then = self._fixes[-1 - steps]
-        span = fix.time - then.time
-        speed = (fix.path - then.path) / span
-        slowed = min(speed / self._speed, 1.0) if alarm.needs_motion and self._speed else 1.0
-        if slowed < 0.25:
-            return False
+        expected = self._rate * (fix.time - then.time)
+        if alarm.needs_motion and self._speed:
+            # Slip is an error for each metre, so a slower robot must drive for longer.
+            way = self._speed * (fix.time - then.time)
+            while fix.path - then.path < way and steps + 1 < min(len(self._fixes), self.steps):
+                steps += 1
+                then = self._fixes[-1 - steps]
+            share = (fix.path - then.path) / way
+            if share < 0.25 or fix.path == self._fixes[-2].path:
+                return False
+            expected *= share
         if alarm.culprit not in ("", alarm.parties[0]):
             then = replace(then, heading_variance=math.pi)  # Wheels are cleared by length alone.
         leg = self._model.leg(then, fix)
-        if fix.time - alarm.onset > DOUBT_AFTER and leg.squared < 4.0 and slowed > 0.5:
+        if fix.time - alarm.onset > DOUBT_AFTER and leg.squared < 4.0:
             return True
-        return abs(leg.error) < slowed * self._rate * span / 2.0 and leg.squared < 12.0
+        return abs(leg.error) < expected / 2.0 and leg.squared < 12.0

@@ -16,7 +16,7 @@ from psa_ros.proficiency.checks import Array
 
 _TAILS = 6.0
 """Degrees of freedom of the weights that keep an outlier from setting the noise."""
-_FITS = (1.0, 2.0, 4.0, 8.0)
+_FITS = (1.0 / 3.0, 1.0, 2.0, 4.0, 8.0)
 """When a model is fitted, in learning times. The first drive seldom shows every manoeuvre."""
 _FEWEST_ROWS = 20
 
@@ -86,7 +86,7 @@ class SensorModel:
         self.spreads = [term.spread for term in self.terms]
         self.variances = [part.prior**2 for part in self.parts]
         self.learning = not all(part.name in given for part in parts)
-        self.due = [learning_time * multiple for multiple in _FITS]
+        self.due = [learning_time * multiple for multiple in _FITS[not self.learning :]]
         """The times of motion at which fits are still to come. With none, nothing is recorded."""
         self.motion_time = 0.0
         self.rows: list[tuple[float, ...]] = []
@@ -104,7 +104,9 @@ class SensorModel:
             return
         self.fit(self.samples())
         del self.due[0]
-        if self.learning:
+        if len(self.due) == len(_FITS) - 1 and self.learning:
+            self._hedge()
+        elif self.learning:
             self.learning = False
             self._narrow()
         if not self.due:
@@ -162,6 +164,15 @@ class SensorModel:
         """Return the variance of each row, and its squared error over that."""
         variance = samples.known_variance + samples.shapes.dot(self.variances)
         return variance, (samples.y - samples.regressors.dot(self.coefficients)) ** 2 / variance
+
+    def _hedge(self) -> None:
+        """A first glimpse sharpens the gross checks, but is given twice the room that it shows."""
+        pairs = zip(self.terms, self.spreads, strict=True)
+        self.spreads = [min(2.0 * spread, term.spread) for term, spread in pairs]
+        self.variances = [
+            min(4.0 * variance, max(variance, part.prior**2))
+            for part, variance in zip(self.parts, self.variances, strict=True)
+        ]
 
     def _narrow(self) -> None:
         """Hold later fits near this one. What the first drive did not show stays free."""

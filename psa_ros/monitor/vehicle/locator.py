@@ -61,6 +61,11 @@ class Locator:
         """Whether the last fix was tested against other sensors."""
         return self.check.tested > self.lone.tested
 
+    @property
+    def untested(self) -> float:
+        """The stamp of the oldest fix that waits for odometry; infinite if none does."""
+        return self._waiting[0][0].stamp if self._waiting else math.inf
+
     def expect_reset(self, now: float) -> None:
         """Take a jump in the next seconds as meant, and let it end one that stands."""
         self._reset_until = now + RESET_TIME

@@ -73,7 +73,7 @@ class SlipCheck:
         felt = max(
             abs(b - a) for span in (2, 4) for a, b in zip(gained, gained[span:], strict=False)
         )
-        if felt > 0.65 * abs(change):
+        if felt > 0.6 * abs(change):
             return
         steps.clear()
         if not armed:
