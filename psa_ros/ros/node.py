@@ -4,7 +4,6 @@ import gc
 import time
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 from lifecycle_msgs.srv import ChangeState
@@ -19,8 +18,10 @@ from psa_ros.ros.cycle import Cycle
 from psa_ros.ros.parameters import declare, is_fixed, read_config
 from psa_ros.ros.session import Session, connect
 
-_SERVICE_PERIOD = 0.09
+_SERVICE_PERIOD = 0.24
 """A look at the services costs as much as twenty messages, so it is not taken every cycle."""
+_ATTENTIVE = 1.0
+"""Seconds after a request for which it is, as requests come in runs."""
 _REQUESTS_AT_ONCE = 16
 
 
@@ -157,26 +158,34 @@ def _spin(node: MonitorNode, session: Session) -> None:
     executor.add_node(node)
     # A full collection over all imported modules would take longer than a cycle.
     gc.freeze()
-    due = serve_at = time.monotonic()
+    due = serve_at = served = time.monotonic()
     while session.running:
         if not (node.active and node.cycle):
-            executor.spin_once(timeout_sec=0.1)
+            if _serve(node, executor, 0.1):
+                served = time.monotonic()
             due = time.monotonic()
             continue
         node.cycle.run()
         now = time.monotonic()
         due = max(due + node.cycle.period, now)
-        if now >= serve_at:
+        if now >= serve_at or now < served + _ATTENTIVE:
             serve_at = now + _SERVICE_PERIOD
-            _serve(executor)
+            if _serve(node, executor):
+                served = now
         if node.active:
             time.sleep(max(0.0, due - time.monotonic()))
 
 
-def _serve(executor: SingleThreadedExecutor) -> None:
-    """Answer the requests that are waiting. ``spin_once`` cannot tell when none is left."""
-    with suppress(TimeoutException):
-        for _ in range(_REQUESTS_AT_ONCE):
-            task, _, _ = executor.wait_for_ready_callbacks(timeout_sec=0)
+def _serve(node: MonitorNode, executor: SingleThreadedExecutor, patience: float = 0.0) -> int:
+    """Answer the requests that are waiting, and count them. ``spin_once`` cannot tell how many."""
+    for count in range(_REQUESTS_AT_ONCE):
+        try:
+            task, _, _ = executor.wait_for_ready_callbacks(timeout_sec=0 if count else patience)
+        except TimeoutException:
+            return count
+        try:
             task()
             task.result()
+        except Exception as error:  # rclpy's own services raise, as on a parameter of no type.
+            node.get_logger().error(f"ignored a request: {error!r}", throttle_duration_sec=1.0)
+    return _REQUESTS_AT_ONCE

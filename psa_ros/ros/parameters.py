@@ -38,9 +38,9 @@ def declare(node: Node) -> None:
 def is_fixed(key: str) -> bool:
     """Whether a parameter names code or a file, and so is given only at the start.
 
-    A message type counts: its package is imported.
+    A message type counts: its package is imported. The validator reads ``a.b.`` as ``a.b``.
     """
-    return bool(read_only_keys([key]) or re.match(r"channels\.[^.]*\.type", key))
+    return bool(read_only_keys([key.rstrip(".")]) or re.match(r"channels\.[^.]*\.type", key))
 
 
 def read_config(node: Node) -> Config:

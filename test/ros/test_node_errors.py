@@ -24,9 +24,10 @@ def broken(*_, **__):
     raise ZeroDivisionError("a broken model")
 
 
-def test_an_exception_in_a_transition_is_logged_and_the_node_can_start_again(
+def test_field_case_an_exception_in_a_transition_is_logged_and_the_node_can_start_again(
     node, monkeypatch, capfd
 ):
+    """ros2/rclpy#1673"""
     publishers = len(list(node.publishers))
     assert node.trigger_configure() == Outcome.SUCCESS
     with monkeypatch.context() as patch:

@@ -40,7 +40,8 @@ def test_every_transition_works_twice_and_leaves_nothing_behind(network):
 
 
 @pytest.mark.parametrize("steps", [["configure"], ["configure", "activate"]], ids="-".join)
-def test_invalid_transitions_are_refused_and_shutdown_still_works(network, steps):
+def test_field_case_invalid_transitions_are_refused_and_shutdown_still_works(network, steps):
+    """ros2/rclpy#1209"""
     monitor = network.monitor(channels=WHEELS, autostart=False)
     assert not network.transition(id=ACTIVATE_ID)
     for step in steps:

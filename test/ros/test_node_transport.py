@@ -5,7 +5,8 @@ from dds_harness import ODOMETRY, WHEELS, odometry, tick, until
 CLOCK = "rosgraph_msgs/msg/Clock"
 
 
-def test_each_silent_input_is_named_with_its_reason(network):
+def test_field_case_each_silent_input_is_named_with_its_reason(network):
+    """ros2/rosbag2#1527"""
     channels = {name: {"topic": name, "type": ODOMETRY} for name in ("absent", "wrong", "twice")}
     channels["picky"] = {"topic": "picky", "type": ODOMETRY, "reliability": "reliable"}
     network.advertise("wrong", "sensor_msgs/msg/Imu")
