@@ -28,6 +28,13 @@ def used(monitor: Monitor) -> int:
     return sum(c.received - c.late - c.invalid for c in monitor.channels().values())
 
 
+def _tally(on: Stage, monitor: Monitor) -> tuple[int, int, int]:
+    """Let it catch up, and count the messages that were sent, read and late."""
+    time.sleep(0.15)
+    heard = monitor.channels().values()
+    return on.sent.total(), sum(c.received for c in heard), sum(c.late for c in heard)
+
+
 def main(options: Namespace) -> None:
     topics = [sensor.topic for sensor in LOAD]
     with stage() as on:
@@ -37,13 +44,12 @@ def main(options: Namespace) -> None:
         processes = [monitor.process, *peers]
         events = driving()
         on.play(events, WARM_UP)
+        before = _tally(on, monitor)
+        on.play(events, 0.1)
         start = monitor.statuses()[0][0] - monitor.started
         ours, listener, textbook = costs = shares(on, events, processes, options.seconds)
-        time.sleep(0.3)
+        sent, received, late = (a - b for a, b in zip(_tally(on, monitor), before, strict=True))
         verdict = monitor.statuses()[-1][1].message
-        sent = sum(on.sent[topic] for topic in topics)
-        received = sum(channel.received for channel in monitor.channels().values())
-        late = received - used(monitor)
         peaks = [megabytes(process.pid, "VmHWM") for process in processes]
         names = [threads(process.pid) for process in processes]
     table(

@@ -19,18 +19,18 @@ SLOW_FILTER = {"model": "constant_velocity", "type": "particle"}
 
 def main(seconds: float) -> None:
     header = ["Flood", "Offered a second", "Used a second", "Counted as dropped", "Heartbeat"]
-    header += ["Longest gap", "Says overload", "Blames a sensor", "OK again after"]
+    header += ["Longest gap", "Says overload", "Blames a sensor", "As before after"]
     table(header, _rows(seconds))
 
 
 def _rows(seconds: float):
     yield "An IMU, default settings", *_flood(seconds, LOAD, iter, _copied)
-    poses = [PoseSensor(rate=1000.0, jitter=0.0)]
+    poses = [PoseSensor(rate=2000.0, jitter=0.0)]
     yield "Poses, particle filter", *_flood(seconds, poses, _thinned, iter, filter=SLOW_FILTER)
 
 
 def _thinned(events: Iterator[Event]) -> Iterator[Event]:
-    return islice(events, 0, None, 100)
+    return islice(events, 0, None, 200)
 
 
 def _copied(events: Iterator[Event]) -> Iterator[Event]:
@@ -50,7 +50,7 @@ def _flood(seconds: float, sensors: Sequence[Sensor], calm, flooded, **settings)
         monitor = on.monitor(channels=channels(sensors), **settings)
         events = driving(sensors)
         on.play(calm(events), WARM_UP)
-        monitor.statuses()
+        usual = monitor.statuses()[-1][1].state
         sent, taken = on.sent.total(), used(monitor)
         on.play(flooded(events), seconds)
         ended, heard = time.time(), monitor.statuses()
@@ -58,7 +58,7 @@ def _flood(seconds: float, sensors: Sequence[Sensor], calm, flooded, **settings)
         on.play(calm(events), 6.0)
         after = monitor.statuses()
         dropped = sum(channel.dropped for channel in monitor.channels().values())
-    bad = [at for at, status in after if status.state != status.OK]
+    bad = [at for at, status in after if status.state != usual]
     return (
         f"{sent / seconds:,.0f}",
         f"{taken / seconds:,.0f}",

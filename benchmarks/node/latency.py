@@ -1,6 +1,6 @@
-"""From the publication of the first faulty message to that of a status which names its channel, under
-the same load. Each fault comes at a random moment once the robot is OK again; `probation` is cut
-to 0.1 s so that this is soon."""
+"""Cycles from the publication of the first faulty message to that of a status which names its
+channel, under the same load. Each fault comes at a random moment once the robot is OK again;
+`probation` is cut to 0.1 s so that this is soon."""
 
 import math
 import time

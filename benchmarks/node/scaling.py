@@ -52,7 +52,7 @@ def _filtered(kind: str, **settings: int) -> dict:
 def _many(number: int) -> Load:
     kinds = Wheels(rate=20.0), Imu(rate=50.0), Gnss(rate=5.0), PoseSensor(rate=10.0)
     sensors = [replace(kinds[i % 4], name=f"s{i}", topic=f"/s{i}") for i in range(number)]
-    return Load({f"{number} channels": {}}, sensors)
+    return Load({f"Channels: {number}": {}}, sensors)
 
 
 def _clocked(rate: float) -> Load:

@@ -23,6 +23,9 @@ _FASTEST_SENSOR = 1000.0
 _SHALLOWEST = 400
 _DUTY = 0.8
 """The share of a cycle that its messages may take, so that the heartbeat stays on time."""
+_REMEMBERED = 9
+_RELIEF = 0.97
+"""The cost falls slowly: messages after a gap wait to be ordered, so their work comes late."""
 
 
 @dataclass(slots=True)
@@ -42,7 +45,8 @@ class Inbox:
         self._depth = max(_SHALLOWEST, int(_QUEUED_CYCLES * _FASTEST_SENSOR / engine.config.rate))
         self._gated = engine.gated if isinstance(engine, ReactingEngine) else set()
         self._sources: list[_Source] = []
-        self._costs: deque[float] = deque(maxlen=9)
+        self._costs: deque[float] = deque([0.0] * _REMEMBERED, _REMEMBERED)
+        self._cost = 0.0
         self._fed = 0
         self._before = 0.0
         self._missing: dict[str, str] = {}
@@ -54,7 +58,8 @@ class Inbox:
             except Exception as error:  # rclpy does not export the type that it raises.
                 raise UserError(f"{key}: {wanted.topic!r} is no valid topic name") from error
             try:
-                self._types.append((wanted, interface(wanted.type), decoder(wanted.type)))
+                kind, decode = interface(wanted.type), decoder(wanted.type, read_only=True)
+                self._types.append((wanted, kind, decode))
             except UserError as error:
                 if not wanted.optional:
                     raise UserError(f"{key}: {error}") from error
@@ -102,14 +107,18 @@ class Inbox:
                     self._engine.offer(wanted.channel, taken, received)
 
     def account(self, seconds: float) -> None:
-        """Learn the processor time that the last cycle took."""
+        """Learn the processor time that the last cycle took.
+
+        A long cycle counts as several: two of them set the median, but one alone cannot.
+        """
         if self._fed:
-            self._costs.append(seconds / self._fed)
+            weight = min(math.ceil(seconds * self._engine.config.rate), _REMEMBERED // 2)
+            self._costs.extend([seconds / self._fed] * weight)
+            self._cost = max(median(self._costs), _RELIEF * self._cost)
 
     def _share(self, counts: list[int]) -> int:
         """The most that one channel may deliver now. The busiest channels give way first."""
-        cost = median(self._costs) if len(self._costs) > 2 else 0.0
-        quota = _DUTY / self._engine.config.rate / cost if cost else math.inf
+        quota = _DUTY / self._engine.config.rate / self._cost if self._cost else math.inf
         for index, count in enumerate(sorted(counts)):
             if count > (fair := quota / (len(counts) - index)):
                 return max(1, int(fair))
