@@ -122,8 +122,12 @@ class OfficeRover(Rover):
 
     def services(self) -> dict[Service, Callable[..., None]]:
         amcl = self.localizer
-        own = {RESEED: amcl.reseed, SCATTER: amcl.scatter, UPDATE: amcl.force_update}
-        return {**super().services(), **own}
+        return {
+            **super().services(),
+            RESEED: amcl.reseed,
+            SCATTER: amcl.scatter,
+            UPDATE: amcl.force_update,
+        }
 
     def watched(self, reactions: Mapping[str, ReactionConfig]) -> Config:
         config = super().watched(reactions)

@@ -74,3 +74,12 @@ def test_scores_stay_finite_when_the_estimator_is_nan():
     assert delay <= 0.1 and robot.cause is Cause.INVALID
     assert channel(reports[-1], "ekf").scores is None
     assert drive.go(4, CRUISE)[-1].state is State.OK
+
+
+@pytest.mark.parametrize(("frame", "state"), [("odom", State.FAILED), ("map", State.OK)])
+def test_a_receiver_keeps_only_an_estimator_on_a_map_alive(frame, state):
+    framed = on(TOPIC, lambda message: changed(message, "header.frame_id", frame))
+    drive = Drive((WHEELS, IMU, RTK, EKF))
+    drive.go(4, CRUISE, framed)
+    reports = drive.go(2, CRUISE, lambda *e: [] if e[1] in ("/odom", "/imu/data") else framed(*e))
+    assert channel(reports[-1], "ekf").state is state

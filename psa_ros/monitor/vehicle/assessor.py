@@ -212,7 +212,11 @@ class Vehicle(Assessor):
         for name, estimator in self._estimators.items():
             own = [found.get(name), estimator.finding]
             locator = self.locators.get(name)
-            if self._sensors and self._sensors <= self._excluded:
+            # A filter in the odom frame takes no absolute sensor, so none keeps it alive.
+            inputs = self._sensors
+            if locator and locator.in_odom:
+                inputs = inputs - self.locators.keys() - self.beacons.checks.keys() or inputs
+            if inputs and inputs <= self._excluded:
                 own.append(Finding(Cause.SILENT, "keeps publishing with its inputs dead", True))
             elif speed and spinning and locator and self._follows(locator, alarms):
                 own.append(

@@ -62,6 +62,11 @@ class Locator:
         return self.check.tested > self.lone.tested
 
     @property
+    def in_odom(self) -> bool:
+        """Whether the frame is one that drifts and never jumps, by REP 105's name for it."""
+        return self.newest is not None and "odom" in self.newest.frame
+
+    @property
     def untested(self) -> float:
         """The stamp of the oldest fix that waits for odometry; infinite if none does."""
         return self._waiting[0][0].stamp if self._waiting else math.inf
@@ -74,7 +79,7 @@ class Locator:
 
     def allow_for(self, sensors: list["Locator"]) -> None:
         """An estimator on a map may follow any healthy sensor of position, noise and all."""
-        if self.newest and "odom" not in self.newest.frame and sensors:
+        if sensors and not self.in_odom:
             checks, model = [sensor.check for sensor in sensors], self.check.model
             model.least_noise = max(check.model.variances[0] for check in checks)
             model.least_wander = max(check.model.variances[1] for check in checks)
