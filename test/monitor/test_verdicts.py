@@ -222,11 +222,22 @@ def test_skidding_wheels_with_no_gyro_are_learned_from_the_track():
     assert worst(reports) < State.FAILED and reports[-1].state is State.OK
 
 
-def test_a_cars_speed_alone_checks_a_receiver():
-    def speed_alone(message):
-        message = changed(message, "twist.twist.angular.z", 0.0)
-        return changed(message, "pose.pose.orientation", heading(0.0))
+def speed_alone(message):
+    message = changed(message, "twist.twist.angular.z", 0.0)
+    return changed(message, "pose.pose.orientation", heading(0.0))
 
+
+def test_a_cars_speed_alone_checks_a_receiver():
     drive = Drive((WHEELS, GPS), CAR, Fault("gain", "/odom", 70.0, 99, 1.3))
     assert drive.go(70, (12.0, 0.05), on("/odom", speed_alone))[-1].state is State.OK
     assert first(drive.go(5, (12.0, 0.05), on("/odom", speed_alone)), "wheels")[0] < 3.0
+
+
+def test_a_standing_car_shows_its_gyros_bias():
+    drive, car = (
+        Drive(USUAL, CAR, Fault("bias", "/imu/data", 65.0, 6.0, 0.02)),
+        on("/odom", speed_alone),
+    )
+    assert worst(drive.go(45, (10.0, 0.05), car) + drive.go(20, STOP, car)) is State.OK
+    assert drive.go(5, STOP, car)[-1].suspects == ("imu",)
+    assert drive.go(6, STOP, car)[-1].state is State.OK

@@ -175,6 +175,7 @@ class Vehicle(Assessor):
             *self.locators.values(),
             *self.sources.pairs,
             *self.sources.slips,
+            *self.sources.standstills,
             *self.beacons.checks.values(),
             self.beacons,
         )

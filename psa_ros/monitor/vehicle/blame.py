@@ -9,12 +9,11 @@ from psa_ros.monitor.vehicle.motion import Motion
 from psa_ros.monitor.vehicle.position import PositionCheck
 from psa_ros.monitor.vehicle.rates import RateCheck
 from psa_ros.monitor.vehicle.slip import SlipCheck
+from psa_ros.monitor.vehicle.standstill import CREEP
 from psa_ros.monitor.vehicle.track import Rank, Track
 
 _CLEAR = 16.0
 """Squared deviations by which one source must fit worse than the other, and times as badly."""
-_CREEP = 0.15
-"""A turn so slow, in rad/s, under standing wheels is the other sensor's bias."""
 
 
 def blame_rates(
@@ -44,7 +43,7 @@ def blame_rates(
 
 def _creeps(alarm: Alarm, wheels: Track) -> bool:
     parked = not alarm.needs_motion and wheels.rank is Rank.ODOMETRY and abs(wheels.rate) < 0.005
-    return parked and alarm.size is not None and abs(alarm.size.size) < _CREEP
+    return parked and alarm.size is not None and abs(alarm.size.size) < CREEP
 
 
 def _outvoted(track: Track, other: Track, pairs: Sequence[RateCheck]) -> bool:

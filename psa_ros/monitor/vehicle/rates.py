@@ -16,7 +16,9 @@ GATHERING = 10.0
 """Seconds over which an error is gathered where no absolute sensor bounds it."""
 _WINDOWS = (1, 2, 4, 8, 16, 32, 50)
 _LEARNED_WINDOWS = (1, 4, 8)
-_PARKED_LEARNING, _MOST_BIAS = 10.0, 0.03
+_PARKED_LEARNING = 10.0
+PARKED_BIAS, MOST_BIAS = 0.006, 0.03
+"""In rad/s: by how much a healthy gyro's bias wanders, and how large it can be at all."""
 
 
 class _Allowance(NamedTuple):
@@ -30,7 +32,7 @@ class _Allowance(NamedTuple):
 
 
 _ALLOWANCES = {
-    "yaw_rate": _Allowance(0.006, 0.015, 0.2, 0.3),
+    "yaw_rate": _Allowance(PARKED_BIAS, 0.015, 0.2, 0.3),
     "vx": _Allowance(0.01, 0.03, 0.05, 0.3),
 }
 _PARTS = (
@@ -76,7 +78,7 @@ class RateCheck(Check):
         skids = turning and bool({subject.rank, reference.rank} & {Rank.ODOMETRY, Rank.ESTIMATOR})
         terms = (
             Term("gain", 1.0, 0.4, 0.4, 2.5) if skids else Term("gain", 1.0, 0.07, 0.8, 1.25),
-            Term("bias", 0.0, 0.01, -_MOST_BIAS, _MOST_BIAS),
+            Term("bias", 0.0, 0.01, -MOST_BIAS, MOST_BIAS),
             Term("veer", 0.0, 0.01 if turning else 1e-6, -0.1, 0.1),
             Term("delay", 0.0, 0.15, -0.6, 0.6),
         )
@@ -178,7 +180,7 @@ class RateCheck(Check):
         tolerated = slack + lasting + allowed.parked * parked + abs(offset) / 2.0
         tolerated += self._leeway + 2.0 * model.spreads[0] * common
         if self._finds_bias:
-            tolerated += _MOST_BIAS * (span if self._parked_time < _PARKED_LEARNING else moving)
+            tolerated += MOST_BIAS * (span if self._parked_time < _PARKED_LEARNING else moving)
         return error, tolerated, known + noise + wander * moving + lag * surges + scrub * scrubbed
 
     def _judge(self, moving: bool) -> None:

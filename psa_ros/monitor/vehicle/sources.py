@@ -7,6 +7,7 @@ from psa_ros.monitor.vehicle.context import Context
 from psa_ros.monitor.vehicle.motion import Motion
 from psa_ros.monitor.vehicle.rates import RateCheck
 from psa_ros.monitor.vehicle.slip import SlipCheck
+from psa_ros.monitor.vehicle.standstill import StandstillCheck
 from psa_ros.monitor.vehicle.track import Rank, Track
 
 _STILL, _GYRO_STILL = 0.02, 0.05
@@ -24,6 +25,7 @@ class Sources:
         self.turns: list[Track] = []
         self.pairs: list[RateCheck] = []
         self.slips: list[SlipCheck] = []
+        self.standstills: list[StandstillCheck] = []
         self._movers: list[tuple[Track, float]] = []
 
     def pair_up(self) -> None:
@@ -50,6 +52,13 @@ class Sources:
         ]
         forces = [track for track in tracks if track.axis == "ax"]
         self.slips = [SlipCheck(speed, force) for speed in wheels[:1] for force in forces[:1]]
+        self.standstills = [
+            StandstillCheck(speed, gyro)
+            for speed in wheels[:1]
+            if "yaw_rate" not in self._motions[speed.channel].tracks
+            for gyro in self.turns
+            if gyro.rank is Rank.GYRO
+        ]
 
     def choose_witnesses(self, excluded: Set[str], culprits: Set[str]) -> None:
         """A source that is to blame is used only for want of another, so that it can clear."""
@@ -83,6 +92,8 @@ class Sources:
                 witnesses.moved_at = track.newest
         for pair in self.pairs:
             pair.advance(witnesses.moved_at, witnesses.speed)
+        for check in self.standstills:
+            check.advance(witnesses.moved_at, self._motions[check.speed.channel].learned)
 
 
 def alive(tracks: Iterable[Track], excluded: Set[str]) -> list[Track]:
