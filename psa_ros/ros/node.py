@@ -44,6 +44,7 @@ class MonitorNode(LifecycleNode):
         """Validate the parameters, and make the engine and the publishers."""
 
         def configure() -> None:
+            gc.collect()  # The last engine and its maps, which refer to each other.
             self.cycle = Cycle(self, read_config(self))
 
         return self._attempt(configure)
