@@ -124,7 +124,7 @@ class Verdicts:
         ]
         return self._entry_class(
             level=getattr(self._entry_class, _LEVELS[verdict.state]),
-            name=f"{node}: {part}",
+            name=f"{node.lstrip('/')}: {part}",
             hardware_id=node,
             message="; ".join([text or "OK", *(note for note in notes if note not in text)]),
             values=[self._pair_class(key=key, value=str(value)) for key, value in pairs],

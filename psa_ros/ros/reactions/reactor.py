@@ -102,7 +102,7 @@ class Reactor:
         pairs += [("note", note) for note in notes]
         return DiagnosticStatus(
             level=_LEVELS[bool(notes) + bool(reaction.in_force or reaction.lifted)],
-            name=f"{node}: reaction {reaction.name}",
+            name=f"{node.lstrip('/')}: reaction {reaction.name}",
             hardware_id=node,
             message="; ".join([_describe(reaction), *notes]),
             values=[KeyValue(key=key, value=value) for key, value in pairs],
