@@ -13,10 +13,10 @@ from operator import itemgetter
 import numpy as np
 
 from benchmarks.node.cpu import WARM_UP, shares, used
-from benchmarks.node.stage import LOAD, channels, driving, stage
+from benchmarks.node.stage import LOAD, PATIENCE, channels, driving, stage
 from benchmarks.node.usage import megabytes
 from benchmarks.verdicts.output import table
-from psa_ros.monitor.report import State
+from psa_ros.monitor.report import Cause, State
 from psa_ros.sim import messages
 from psa_ros.sim.laser import Laser, building, drive
 from psa_ros.sim.localizer import Moment, localizer_stream
@@ -70,7 +70,7 @@ def _scanned(beams: int) -> Load:
     def events() -> Iterator[Event]:
         office, rng = building(0), np.random.default_rng(0)
         laser = Laser(office.grid, beams)
-        poses = drive(office.route, 0.05, 0.08)[: math.ceil(10 * (WARM_UP + SECONDS + 1))]
+        poses = drive(office.route, 0.05, 0.08)[: math.ceil(10 * (WARM_UP + SECONDS + 3))]
         sweeps, start = [laser.ranges(pose, rng) for pose in poses], time.time()
         scans = (laser.message(start + 0.1 * i, ranges) for i, ranges in enumerate(sweeps))
         return localizer_stream(office.grid, map(Moment, scans, poses, poses))
@@ -103,6 +103,11 @@ def main(options: Namespace) -> None:
     table([*header, "Peak memory", "Verdict"], (row for load in loads for row in _measure(load)))
 
 
+def _verdict(status) -> str:
+    cause = f", {Cause(status.cause).name.lower()}" if status.cause else ""
+    return State(status.state).name + cause
+
+
 def _measure(load: Load):
     with stage(load.sensors) as on:
         on.advertise(load.types)
@@ -116,6 +121,11 @@ def _measure(load: Load):
         listener = on.peer("listener", [t for t in on.publishers if t != "/tf_static"])
         events = load.events() if load.events else driving(load.sensors)
         on.play(events, WARM_UP)
+        for monitor in monitors.values():  # A large filter's first messages take it very long.
+            monitor.statuses()
+            deadline = time.monotonic() + PATIENCE
+            while not monitor.statuses() and time.monotonic() < deadline:
+                on.play(events, 0.1)
         before = {name: (used(monitor), monitor.statuses()) for name, monitor in monitors.items()}
         sent = sum(on.sent[topic] for topic in watched)
         processes = [listener, *(monitor.process for monitor in monitors.values())]
@@ -128,7 +138,7 @@ def _measure(load: Load):
                 f"{cost:.1%}",
                 f"{cost / listening:.2f}",
                 f"{(used(monitor) - before[name][0]) / sent:.0%}",
-                f"{len(heard) / SECONDS:.0f} Hz",
+                f"{len(heard) / SECONDS:.3g} Hz",
                 f"{megabytes(monitor.process.pid, 'VmHWM'):.0f} MB",
-                State(heard[-1][1].state).name,
+                _verdict(heard[-1][1]) if heard else "**none**",
             )

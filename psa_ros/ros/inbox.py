@@ -24,6 +24,8 @@ _SHALLOWEST = 400
 _DUTY = 0.8
 """The share of a cycle that its messages may take, so that the heartbeat stays on time."""
 _REMEMBERED = 9
+_STALL = 1.0
+"""Seconds of work in one cycle that not even a new map explains."""
 _RELIEF = 0.97
 """The cost falls slowly: messages after a gap wait to be ordered, so their work comes late."""
 
@@ -109,11 +111,12 @@ class Inbox:
     def account(self, seconds: float) -> None:
         """Learn the processor time that the last cycle took.
 
-        A long cycle counts as several: two of them set the median, but one alone cannot.
+        A long cycle counts as several: two of them set the median, and one alone only in a stall.
         """
-        if self._fed:
+        stalled = seconds > _STALL
+        if self._fed or stalled:
             weight = min(math.ceil(seconds * self._engine.config.rate), _REMEMBERED // 2)
-            self._costs.extend([seconds / self._fed] * weight)
+            self._costs.extend([seconds / max(self._fed, 1)] * (_REMEMBERED if stalled else weight))
             self._cost = max(median(self._costs), _RELIEF * self._cost)
 
     def _share(self, counts: list[int]) -> int:

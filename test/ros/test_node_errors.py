@@ -52,7 +52,9 @@ def test_an_exception_in_a_cycle_is_a_failed_status_and_passes(network, node, mo
 
 
 @pytest.mark.parametrize(
-    ("bursts", "cost"), [([900], 0.0), ([30] * 8, 0.1)], ids=["a full queue", "a slow engine"]
+    ("bursts", "cost"),
+    [([900], 0.0), ([30] * 8, 0.1), ([30] * 2, 1.1)],
+    ids=["a full queue", "a slow engine", "a stall"],
 )
 def test_overload_is_counted_and_blamed_on_the_monitor(network, node, monkeypatch, bursts, cost):
     status, wheels = network.status(), network.channel("w")
