@@ -84,17 +84,19 @@ class Stage:
             qos = profile(100, latched=topic in _LATCHED)
             self.publishers[topic] = self.node.create_publisher(interface(kind), topic[1:], qos)
 
-    def spawn(self, *arguments: object, name: str = "") -> subprocess.Popen:
+    def spawn(self, name: str, *arguments: object) -> subprocess.Popen:
         """Run Python with these arguments until the stage ends."""
         rules = [f"__ns:={self.namespace}", *(f"{topic}:={topic[1:]}" for topic in _GLOBAL)]
-        rules += [f"__node:={name}"] if name else []
-        command = [sys.executable, *map(str, arguments), "--ros-args", "--log-level", "error"]
+        rules.append(f"__node:={name}")
+        command = [sys.executable, *map(str, arguments), "--ros-args"]
         # The node must limit its BLAS threads by itself.
         unset = "OPENBLAS_NUM_THREADS" if "monitor" in arguments else ""
-        process = subprocess.Popen(
-            command + [word for rule in rules for word in ("-r", rule)],
-            env={key: value for key, value in os.environ.items() if key != unset},
-        )
+        with (self._folder / f"{name}.log").open("w") as log:
+            process = subprocess.Popen(
+                command + [word for rule in rules for word in ("-r", rule)],
+                env={key: value for key, value in os.environ.items() if key != unset},
+                stderr=log,
+            )
         self._exits.callback(_end, process)
         return process
 
@@ -102,10 +104,10 @@ class Stage:
         """Start the listener or the textbook node, and wait until it has subscribed."""
         publishers = {topic[1:]: self.publishers[topic] for topic in topics}
         words = [f"{topic}={_type_name(p.msg_type)}" for topic, p in publishers.items()]
-        process = self.spawn("-m", "benchmarks.node.peers", kind, *words)
+        process = self.spawn(kind, "-m", "benchmarks.node.peers", kind, *words)
         endpoints = self.node.get_subscriptions_info_by_topic
         last = [*publishers.values()][-1].topic_name
-        _until(lambda: any(endpoint.node_name == kind for endpoint in endpoints(last)), process)
+        self._await(kind, process, lambda: any(e.node_name == kind for e in endpoints(last)))
         return process
 
     def monitor(self, name: str = "psa", **parameters: Any) -> Monitor:
@@ -116,9 +118,19 @@ class Stage:
         kind = "psa_ros/msg/ProficiencyStamped"
         taps = {c: self.listen(f"{name}/proficiency/{c}", kind) for c in parameters["channels"]}
         started = time.time()
-        process = self.spawn("-m", "psa_ros", "monitor", "--config", path, name=name)
-        _until(status.get_publisher_count, process)
+        process = self.spawn(name, "-m", "psa_ros", "monitor", "--config", path)
+        self._await(name, process, status.get_publisher_count)
         return Monitor(name, process, started, status, taps)
+
+    def _await(self, name: str, process: subprocess.Popen, condition) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"{name} did not start: {self.log(name)}")
+            time.sleep(0.02)
+
+    def log(self, name: str) -> str:
+        return (self._folder / f"{name}.log").read_text()
 
     def listen(self, topic: str, kind: str, depth: int = 1) -> Any:
         return tap(self.node, interface(kind), topic, profile(depth))
@@ -152,14 +164,6 @@ def stage(sensors: Iterable[Sensor] = LOAD) -> Iterator[Stage]:
 
 def _type_name(kind: type) -> str:
     return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
-
-
-def _until(condition, process: subprocess.Popen) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        if process.poll() is not None or time.monotonic() > deadline:
-            raise RuntimeError(f"{process.args[1:4]} did not start")
-        time.sleep(0.02)
 
 
 def _end(process: subprocess.Popen) -> None:
