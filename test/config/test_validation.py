@@ -98,6 +98,7 @@ class Span:
 class Spans:
     spans: Mapping[str, Span] = field(default_factory=dict)
     spare: Span | None = None
+    reactions: Mapping[str, Span] = field(default_factory=dict)
 
 
 def test_any_schema_works_with_optional_values_and_rules_across_fields(monkeypatch):
@@ -118,3 +119,14 @@ def test_the_reference_page_is_current():
     assert page.read_text(encoding="utf-8") == reference(), (
         "run: python -m psa_ros.monitor.config.reference > docs/parameters.md"
     )
+
+
+def test_a_reaction_on_an_unknown_channel_is_refused_with_the_nearest():
+    flat = {
+        "channels.gps.topic": "fix",
+        "channels.gps.type": "sensor_msgs/msg/NavSatFix",
+        "reactions.halt.type": "stop",
+        "reactions.halt.channel": "gsp",
+    }
+    with pytest.raises(UserError, match=r"reactions\.halt\.channel.*nearest is gps"):
+        build_config(flat)

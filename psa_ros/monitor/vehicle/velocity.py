@@ -48,7 +48,7 @@ class VelocityFilter:
             pooled = np.array([total / weight for weight, total in sums.values()])
             self._filter.update(Sensor(_pick(tuple(sums)), noise), pooled)
             self._sums = {}
-        if now > self._time:
+        if now > self._time and self._scored:
             self._filter.predict(
                 Transition(_IDENTITY, min(now - self._time, 100.0) * _ACCELERATION)
             )
