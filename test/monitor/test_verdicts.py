@@ -241,3 +241,19 @@ def test_a_standing_car_shows_its_gyros_bias():
     assert worst(drive.go(45, (10.0, 0.05), car) + drive.go(20, STOP, car)) is State.OK
     assert drive.go(5, STOP, car)[-1].suspects == ("imu",)
     assert drive.go(6, STOP, car)[-1].state is State.OK
+
+
+def test_a_wild_fix_is_reported_even_if_a_good_one_follows_in_the_same_cycle():
+    drive, held = faulted("jump", "/gps/fix", 0.2, 55.0), []
+    drive.go(0.25, CRUISE, lambda *event: held.append(event) or [])
+    drive.replay.feed(held + drive.simulator.step(0.25, CRUISE))
+    drive.now += 0.25
+    assert channel(drive.engine.step(drive.now), "gps").state is State.FAILED
+
+
+def test_a_receiver_that_gets_noisy_is_not_ok_while_that_lasts():
+    drive = faulted("noise", "/gps/fix", 30, 0.4)
+    reports = drive.go(30, CRUISE)
+    assert all(channel(report, "gps").state > State.OK for report in reports[200:])
+    assert channel(reports[-1], "gps").cause is Cause.NOISE and worst(reports) is State.DEGRADED
+    assert drive.go(8, CRUISE)[-1].state is State.OK

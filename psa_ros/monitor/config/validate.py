@@ -73,6 +73,8 @@ def read_only_keys(keys: Iterable[str]) -> list[str]:
 def build_config(flat: Mapping[str, object]) -> Config:
     """Validate parameters under dotted keys. A mistake raises a UserError that names its key."""
     ours = {key: value for key, value in flat.items() if key.split(".")[0] not in _ROS_OWN}
+    if misspelt := [key for key in ours if "" in key.split(".")]:
+        raise UserError(f"{misspelt[0]}: a key cannot have an empty part")
     channels = {key.split(".")[1] for key in ours if key.startswith("channels.")}
     if len(channels) > MAX_CHANNELS:
         raise UserError(f"channels: {len(channels)} is more than the limit of {MAX_CHANNELS}")

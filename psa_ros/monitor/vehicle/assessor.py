@@ -119,7 +119,7 @@ class Vehicle(Assessor):
         if survey:
             self._survey(now)
         alarms = self._standing_alarms()
-        if survey or len(alarms) != len(self._alarms):
+        if survey or alarms != self._alarms:
             self._alarms = alarms
             if alarms:
                 self._blame()

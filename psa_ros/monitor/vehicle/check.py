@@ -57,7 +57,7 @@ class Check:
             dim,
             min(0.1 * alarms_per_second, 0.01),
             tolerated_bias=100.0,
-            tolerated_scale=(0.0, TOLERATED_NOISE),
+            tolerated_scale=(0.0, TOLERATED_NOISE / 2.0),  # Taming the tails shrinks loud noise.
             tolerated_correlation=0.5,
             test_correlation=False,
         )
@@ -85,8 +85,11 @@ class Check:
         earlier, self._ratios[steps] = self._ratios.get(steps, 0.0), ratio
         return min(ratio, max(earlier, ratio / 3.0))
 
-    def _score(self, ratio: float, steps: int, z: tuple[float, ...]) -> bool:
-        """Record the strongest window and the newest step. Return whether the noise is too high."""
+    def _score(self, ratio: float, steps: int, z: tuple[float, ...], *, loud: bool = False) -> bool:
+        """Record the strongest window and the newest step. Return whether the noise is too high.
+
+        The fit test's long windows remember, so it counts only while the newest steps are ``loud``.
+        """
         degrees = _degrees(steps)
         tail = (1.0 + ratio * self._limits.get(steps, 0.0) / (degrees - 2.0)) ** (-degrees / 2.0)
         # Student's t to a normal value, by Wallace's formula: one outlier is no noise.
@@ -94,6 +97,6 @@ class Check:
         normal = [math.copysign(math.sqrt((nu - 0.5) * math.log1p(u * u / nu)), u) for u in z]
         self.fit = fit = self._test.update(normal)
         self.ratio, self.p_value = ratio, min(_WINDOWS * tail, 1.0)
-        if fit.alarm_ratio > max(ratio, 0.5):
+        if loud and fit.alarm_ratio > ratio:
             self.ratio, self.p_value = fit.alarm_ratio, fit.p_value
-        return fit.alarm
+        return loud and fit.alarm

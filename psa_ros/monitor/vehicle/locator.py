@@ -22,6 +22,7 @@ _AXES = ("x", "y")
 _PATIENCE = 1.0
 """Seconds for which a fix waits for the odometry of its time."""
 _FROZEN_TIME = 1.0
+_BACKLOG = 50
 
 
 class Locator:
@@ -36,6 +37,7 @@ class Locator:
         self._tolerance = context.config.tolerance.position
         self._usual = self._declared = 0.0
         self._declarations = 0
+        self._held = self._holds = False
         self.restart()
 
     def restart(self) -> None:
@@ -54,7 +56,7 @@ class Locator:
     @property
     def alarm(self) -> Alarm | None:
         """What stands against this channel."""
-        return self._frozen or self.check.alarm or self.lone.alarm
+        return self._frozen or self.check.alarm or self.lone.alarm or self.check.noise_alarm
 
     @property
     def witnessed(self) -> bool:
@@ -110,7 +112,10 @@ class Locator:
             reached = witnesses.reach(stamp)
             if not reached and now - stamp < _PATIENCE:
                 break
+            before = self.alarm
             self._test(*waiting.popleft(), reached and witnesses.speed is not None)
+            if self.alarm and not before and len(waiting) < _BACKLOG:
+                break  # The next fix may end the alarm, which must be reported first.
 
     def _test(self, measurement: Measurement, lateness: float, witnessed: bool) -> None:
         stamp, values, check = measurement.stamp, measurement.values, self.check
@@ -161,16 +166,18 @@ class Locator:
         """A repeated fix is no news. It is a frozen one once the robot has clearly moved on."""
         check, reckoner = self.check, self.check.reckoner
         if not check.fixes or position != check.fixes[-1].position:
-            self._frozen, self._changed = None, stamp
+            # Some drivers send each fix several times, and then a short hold means nothing.
+            self._holds |= self._held and stamp - self._changed < _FROZEN_TIME
+            self._frozen, self._changed, self._held = None, stamp, False
             return False
         last = check.fixes[-1]
         gone = abs(check.reckon(stamp, position, 0.0, 0.0).reckoned - last.reckoned)
         if reckoner.path == last.path:
             self._changed = stamp
             return False
+        self._held, patience = True, _FROZEN_TIME * (self._holds or check.model.learning)
         if self._frozen or (
-            stamp - self._changed >= _FROZEN_TIME
-            and gone > min(check.detectable.get("x", 9.0), 1.0)
+            stamp - self._changed >= patience and gone > min(check.detectable.get("x", 9.0), 1.0)
         ):
             parties = (self.channel,)
             self._frozen = Alarm(Cause.FROZEN, parties, self._changed, culprit=self.channel)

@@ -14,7 +14,7 @@ import numpy as np
 
 from psa_ros.filters import Sensor, planar
 from psa_ros.monitor.report import Cause
-from psa_ros.monitor.vehicle.check import TOLERATED_NOISE, Alarm, Check
+from psa_ros.monitor.vehicle.check import TOLERATED_NOISE, Alarm, Check, fault_size
 from psa_ros.monitor.vehicle.context import Context
 from psa_ros.monitor.vehicle.course import Course
 from psa_ros.monitor.vehicle.dispute import DOUBT_AFTER, Dispute
@@ -53,6 +53,7 @@ class PositionCheck(Check):
         self.anchor: Fix | None = None
         """The last fix that is trusted."""
         self.dispute: Dispute | None = None
+        self.noise_alarm: Alarm | None = None
         self._tolerance = config.tolerance.position
         self._leeway = 0.0 if self.sensor else self._tolerance / 4.0
         """An estimator is meant to correct itself: each of its fixes may be so far off."""
@@ -66,7 +67,7 @@ class PositionCheck(Check):
     def restart(self, heading_variance: float = math.inf) -> None:
         """Trust the next fix as it comes, and the heading only so far."""
         self.fixes.clear()
-        self.alarm = self.dispute = None
+        self.alarm = self.dispute = self.noise_alarm = None
         if self.anchor:
             self.anchor.heading_variance += heading_variance
 
@@ -191,8 +192,16 @@ class PositionCheck(Check):
         ):
             ratio, cause, steps = max(ratio, lasting), Cause.JUMP, 2
         calm = 1.0 if model.learning else math.sqrt(fix.unrest)
-        z = step.error * calm * max(1.0 - step.slack / (abs(step.error) + 1e-12), 0.0)
-        noisy = self._score(ratio, steps, (z.real / step.along**0.5, z.imag / step.across**0.5))
+        error, timing = step.error * calm, (step.slack - 2.0 * self._leeway) ** 2
+        z = error.real / (step.along + timing) ** 0.5, error.imag / (step.across + timing) ** 0.5
+        noise = math.sqrt(step.across / fix.unrest * self._unrest)
+        quiet = TOLERATED_NOISE**2 / (2.0 if self.noise_alarm else 1.0)
+        loud = self._unrest > quiet and noise > self._tolerance / 10.0
+        noisy = self._score(ratio, steps, z, loud=loud and self.sensor and not model.learning)
+        self.noise_alarm = None
+        if noisy:
+            size = fault_size("position", noise, noise / 4.0)
+            self.noise_alarm = Alarm(Cause.NOISE, (self.channel,), fix.time, size, self.channel)
         self._follow_noise(fix, step)
         if self.dispute:
             self._follow(self.dispute, fix, step.squared > limit / 2.0)
