@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from rclpy.duration import Duration
 from rclpy.lifecycle import LifecycleNode
 
 from psa_ros.monitor.config.schema import Config
@@ -35,7 +36,8 @@ class Outputs:
         return publisher
 
     def close(self) -> None:
-        """Withdraw the publishers."""
+        """Withdraw the publishers, once the last status has arrived or half a second is up."""
+        self._status.wait_for_all_acked(Duration(seconds=0.5))
         while self._publishers:
             self._node.destroy_lifecycle_publisher(self._publishers.pop())
 

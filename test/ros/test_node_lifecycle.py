@@ -62,8 +62,9 @@ def test_a_signal_ends_it_cleanly_with_a_last_status(network, number):
     monitor = network.monitor("-r", "__node:=guard", channels=WHEELS)
     status = network.status("guard")
     status.next()
-    assert monitor.finish(number) == 0
+    monitor.popen.send_signal(number)
     until(lambda: "not active" in status()[-1].message)
+    assert monitor.finish() == 0
     assert "Traceback" not in monitor.output
 
 

@@ -136,8 +136,7 @@ class Vehicle(Assessor):
         doubted = self.sources.doubted()
         if turn in self._doubted and (turn is not witnesses.turn or turn not in doubted):
             for locator in self.locators.values():
-                if not (locator.alarm and locator.alarm.culprit == locator.channel):
-                    locator.check.restart()  # Its heading was reckoned with a suspect.
+                locator.check.forget_heading()
         self._doubted = doubted
 
     def _survey(self, now: float) -> None:

@@ -71,6 +71,12 @@ class PositionCheck(Check):
         if self.anchor:
             self.anchor.heading_variance += heading_variance
 
+    def forget_heading(self) -> None:
+        """Drop what was reckoned with a source of turn that was suspect. A jump owes it nothing."""
+        if not (self.alarm and self.alarm.cause is Cause.JUMP):
+            self.restart()
+        self.reckoner.forget_steering()
+
     def reckon(self, time: float, position: complex, lateness: float, declared: float) -> Fix:
         """Carry the dead reckoning on to a time, and return it beside a position."""
         reckoner, last, dispute = (

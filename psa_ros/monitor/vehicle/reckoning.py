@@ -45,6 +45,10 @@ class Reckoner:
         self._steered_by: tuple[Track | None, float] = None, 0.0
         self._read: dict[Track, tuple[float, float]] = {}
 
+    def forget_steering(self) -> None:
+        """Learn anew how the source of turn errs."""
+        self._steered_by = None, 0.0
+
     def advance(self, time: float) -> None:
         """Go on to a time."""
         witnesses, start = self.witnesses, self.time

@@ -15,6 +15,8 @@ _BEFORE, _AFTER = 7, 4
 """Steps around a change in which the body may feel it, as either sensor may lag."""
 _LEAST, _SUDDEN = 0.15, 5.0
 """A slip is at least so many m/s, and so many times the usual change."""
+_SHAKING = 0.25
+"""The m/s that rough ground alone can put into an accelerometer."""
 _LONGEST = 20.0
 """Seconds after which a slip that nothing has confirmed is let go."""
 
@@ -70,10 +72,9 @@ class SlipCheck:
         forces = [force for _, _, force in steps]
         level = sorted(forces)[len(forces) // 2]
         gained = list(accumulate((force - level) * (end - onset) / 2.0 for force in forces))
-        felt = max(
-            abs(b - a) for span in (2, 4) for a, b in zip(gained, gained[span:], strict=False)
-        )
-        if felt > 0.6 * abs(change):
+        way, size = math.copysign(1.0, change), abs(change)
+        felt = max(way * (gained[i] - gained[i - n]) for n in (2, 4) for i in range(n, len(gained)))
+        if felt > max(0.5 * size, min(0.85 * size, _SHAKING)):
             return
         steps.clear()
         if not armed:
@@ -81,7 +82,7 @@ class SlipCheck:
         elif self.alarm and change * self._slip < 0.0:
             self.alarm = None
         elif self._sound and not self.alarm and abs(after) > abs(before):
-            channel, size = self.speed.channel, fault_size("vx", change, felt)
+            channel, size = self.speed.channel, fault_size("vx", change, abs(felt))
             self.alarm = Alarm(Cause.BIAS, (channel,), onset, size, channel, needs_motion=True)
             self._slip = change
 
