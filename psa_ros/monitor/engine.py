@@ -82,8 +82,8 @@ class Engine:
     def drop(self, channel: str, count: int) -> None:
         """Count messages that were lost because the monitor could not keep up."""
         self._feeds[channel].dropped += count
-        if count and self._now is not None:
-            self._overloaded = self._now
+        if count:
+            self._overloaded = math.inf  # It is dated at the next step, however late that comes.
 
     def step(self, now: float, *, clock_stopped: bool = False) -> Report:
         """Score what has arrived, and judge every channel and the robot."""
@@ -94,6 +94,7 @@ class Engine:
         skews = [feed.skew for feed in self._feeds.values() if feed.heard is not None]
         reference = sorted(skews)[len(skews) // 2] if skews and all(skews) else 0.0
         deliveries = {name: feed.check(now, reference) for name, feed in self._feeds.items()}
+        self._overloaded = min(self._overloaded, now)
         if now - self._overloaded < _OVERLOAD_MEMORY:
             own_fault = State.DEGRADED, Cause.OVERLOAD, "the monitor cannot keep up"
             deliveries = {
