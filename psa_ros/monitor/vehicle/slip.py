@@ -82,8 +82,8 @@ class SlipCheck:
         elif self.alarm and change * self._slip < 0.0:
             self.alarm = None
         elif self._sound and not self.alarm and abs(after) > abs(before):
-            channel, size = self.speed.channel, fault_size("vx", change, abs(felt))
-            self.alarm = Alarm(Cause.BIAS, (channel,), onset, size, channel, needs_motion=True)
+            channel, found = self.speed.channel, fault_size("vx", change, abs(felt))
+            self.alarm = Alarm(Cause.BIAS, (channel,), onset, found, channel, needs_motion=True)
             self._slip = change
 
     def _has_ended(self, alarm: Alarm, time: float, locators: Iterable[Locator]) -> bool:
