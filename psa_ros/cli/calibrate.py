@@ -6,6 +6,7 @@ import click
 
 from psa_ros.cli import options
 from psa_ros.cli.progress import progress
+from psa_ros.cli.terminal import printable
 from psa_ros.errors import UserError
 
 
@@ -50,7 +51,7 @@ def command(
         header = "\n".join(["Written by psa calibrate.", *calibration.warnings])
         write_text(output, format_config(calibration.config, comments, header))
         for line in (*calibration.warnings, *(line for lines in said.values() for line in lines)):
-            click.echo("".join(c if c.isprintable() else "?" for c in line))
+            click.echo(printable(line))
         click.echo(f"Parameters: {output}")
     if failures:
         raise UserError(failures[0] + f" (and {len(failures) - 1} more bags)" * (len(failures) > 1))

@@ -9,6 +9,7 @@ import click
 
 from psa_ros.cli import options
 from psa_ros.cli.progress import progress
+from psa_ros.cli.terminal import printable
 from psa_ros.errors import UserError
 
 if TYPE_CHECKING:
@@ -95,5 +96,4 @@ def _tell(summary: "Summary") -> None:
     found = [k[0].sentence + f" ({len(k) - 1} more of the kind)" * (len(k) > 1) for k in kinds]
     click.echo(summary.headline)
     for line in (*summary.recording, *found):
-        # Names come from the bag, and must not steer the terminal.
-        click.echo("  " + "".join(c if c.isprintable() else "?" for c in line))
+        click.echo("  " + printable(line))
