@@ -97,12 +97,17 @@ class Feed:
         return True
 
     @property
+    def overdue(self) -> float:
+        """Seconds after which a regular channel would be silent: just under three periods."""
+        return max(0.9, 2.9 * self.queue.period or PATIENCE)
+
+    @property
     def timeout(self) -> float:
         """Seconds of silence that are a fault: a few of the usual gaps."""
         period = self.queue.period
         if self.config.timeout or not period:
             return self.config.timeout or PATIENCE
-        return max(0.9, 2.9 * period, min(1.6 * self._longest_gap, max(1.3, 6.0 * period)))
+        return max(self.overdue, min(1.6 * self._longest_gap, max(1.3, 6.0 * period)))
 
     def age(self, now: float) -> float:
         """Seconds since the last usable message."""

@@ -116,4 +116,4 @@ def _carries(channel: Channel, now: float) -> bool:
     finding, feed = channel.finding, channel.feed
     if finding and finding.severe and not finding.ambiguous:
         return False
-    return _is_due(channel) and feed.age(now) < max(0.9, 2.9 * feed.queue.period or PATIENCE)
+    return _is_due(channel) and feed.age(now) < feed.overdue
