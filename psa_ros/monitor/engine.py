@@ -93,12 +93,15 @@ class Engine:
         own_fault = None
         skews = [feed.skew for feed in self._feeds.values() if feed.heard is not None]
         reference = sorted(skews)[len(skews) // 2] if skews and all(skews) else 0.0
-        deliveries = {name: feed.check(now, reference) for name, feed in self._feeds.items()}
+        latest = max((feed.heard or 0.0 for feed in self._feeds.values()), default=0.0)
+        deliveries = {
+            name: feed.check(now, reference, latest) for name, feed in self._feeds.items()
+        }
         self._overloaded = min(self._overloaded, now)
         if now - self._overloaded < _OVERLOAD_MEMORY:
             own_fault = State.DEGRADED, Cause.OVERLOAD, "the monitor cannot keep up"
             deliveries = {
-                name: None if found and found.cause is Cause.CLOCK else found
+                name: None if found and (found.cause is Cause.CLOCK or not found.severe) else found
                 for name, found in deliveries.items()
             }
         if clock_stopped:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 from psa_ros.monitor.assessor import Finding
 from psa_ros.monitor.config.channel import ChannelConfig
@@ -14,6 +15,8 @@ PATIENCE = 4.5
 TRANSPORT = "transport"
 _SKEW = 1.5
 """Seconds between stamp and receipt that no driver or network explains."""
+_HICCUP = 0.4
+"""Seconds for which any driver may stall."""
 _STRAYS = 3
 """Stamps in a row that must agree on an offset before it counts as the channel's clock."""
 
@@ -113,8 +116,8 @@ class Feed:
         """Seconds since the last usable message."""
         return math.inf if self.heard is None else max(now - self.heard, 0.0)
 
-    def check(self, now: float, reference_skew: float) -> Finding | None:
-        """Return what is wrong with the delivery in this cycle."""
+    def check(self, now: float, reference_skew: float, latest: float) -> Finding | None:
+        """Return what is wrong with the delivery. Any channel was last heard at ``latest``."""
         garbage, self._garbage = self._garbage, None
         refusal = self._refusal
         if garbage or (refusal and refusal.cause is Cause.INVALID):
@@ -127,4 +130,12 @@ class Feed:
         offset = self.skew - reference_skew
         if abs(offset) > _SKEW:
             return Finding(Cause.CLOCK, f"has stamps {offset:+.3g} s from the other channels'")
+        # A gap that all channels share may be our own, so a warning goes by the others' clock.
+        usual = max(_HICCUP, 3.5 * self.queue.period, 2.0 * self._longest_gap)
+        if (
+            latest - self.heard > usual
+            and self.received > 50
+            and not (self.on_motion or self.config.timeout)
+        ):
+            return replace(refusal or Finding(Cause.SILENT, "has paused"), severe=False)
         return None
