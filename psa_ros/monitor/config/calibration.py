@@ -18,6 +18,10 @@ class CalibrationConfig:
     delay: float | None = setting(
         None, doc="Seconds by which it lags the witness.", low=-1.5, high=1.5
     )
+    ahead: float | None = setting(
+        None, doc="How far it lies ahead of where its transform puts it.", low=-10.0, high=10.0
+    )
+    left: float | None = setting(None, doc="The same, to the left.", low=-10.0, high=10.0)
     noise: float | None = setting(None, doc="The deviation of one step.", low=1e-4, high=100.0)
     wander: float | None = setting(
         None, doc="The deviation gathered in a second of motion.", low=0.0, high=100.0
@@ -35,5 +39,14 @@ class CalibrationConfig:
         None, doc="The deviation as a share of the way driven.", low=0.0, high=1.0
     )
     steer: float | None = setting(
-        None, doc="A factor on the uncertainty of the heading.", low=0.1, high=100.0
+        None,
+        doc="A factor on the uncertainty that the heading gains with time.",
+        low=0.1,
+        high=100.0,
+    )
+    swerve: float | None = setting(
+        None, doc="The same in turns; by default, `steer`.", low=0.1, high=100.0
+    )
+    tails: float | None = setting(
+        None, doc="The degrees of freedom of its noise, as a Student-t.", low=3.0, high=100.0
     )

@@ -4,20 +4,20 @@ import math
 from collections.abc import Set
 from typing import Protocol
 
-from psa_ros.monitor.assessor import Assessor, Evidence, Finding
+from psa_ros.monitor.assessor import Assessor, Evidence
 from psa_ros.monitor.config.schema import Config
 from psa_ros.monitor.measurement import Measurement, Stamped
-from psa_ros.monitor.report import Cause, Pose
+from psa_ros.monitor.report import Pose
 from psa_ros.monitor.vehicle.beacons import Beacons
 from psa_ros.monitor.vehicle.blame import blame_position, blame_rates
 from psa_ros.monitor.vehicle.check import Alarm
 from psa_ros.monitor.vehicle.context import Context
 from psa_ros.monitor.vehicle.coverage import Coverage
-from psa_ros.monitor.vehicle.estimator import EstimatorCheck
+from psa_ros.monitor.vehicle.estimator import ORPHANED, EstimatorCheck, follows
 from psa_ros.monitor.vehicle.findings import charge, gravest, unexplained
 from psa_ros.monitor.vehicle.locator import Locator
 from psa_ros.monitor.vehicle.motion import Motion
-from psa_ros.monitor.vehicle.rates import GATHERING, STEP
+from psa_ros.monitor.vehicle.rates import STEP
 from psa_ros.monitor.vehicle.reckoning import Reckoner
 from psa_ros.monitor.vehicle.sources import Sources, alive
 from psa_ros.monitor.vehicle.track import Rank, Track
@@ -210,18 +210,15 @@ class Vehicle(Assessor):
         wheels = found.get(speed.channel) if speed else None
         spinning = wheels is not None and wheels.severe and not wheels.ambiguous
         for name, estimator in self._estimators.items():
-            own = [found.get(name), estimator.finding]
-            locator = self.locators.get(name)
+            locator, inputs = self.locators.get(name), self._sensors
             # A filter in the odom frame takes no absolute sensor, so none keeps it alive.
-            inputs = self._sensors
             if locator and locator.in_odom:
                 inputs = inputs - self.locators.keys() - self.beacons.checks.keys() or inputs
+            own = [found.get(name), estimator.finding]
             if inputs and inputs <= self._excluded:
-                own.append(Finding(Cause.SILENT, "keeps publishing with its inputs dead", True))
-            elif speed and spinning and locator and self._follows(locator, alarms):
-                own.append(
-                    Finding(Cause.DRIFT, f"follows {speed.channel}", True, needs_motion=True)
-                )
+                own.append(ORPHANED)
+            elif speed and spinning and locator:
+                own.append(follows(locator, speed.channel, alarms, self._sensors))
             if finding := gravest(own):
                 found[name] = finding
         for name, evidence in self.evidence.items():
@@ -236,15 +233,6 @@ class Vehicle(Assessor):
         ]
         adrift = bool(self.sources.speeds) and (speed is None or spinning)
         self.pose_error = max([self._locate(now, adrift), *disputes])
-
-    def _follows(self, estimator: Locator, alarms: list[Alarm]) -> bool:
-        """Whether an estimator has kept to the wheels while a position sensor has left them."""
-        for alarm in alarms:
-            if alarm.size and alarm.size.axis == "position" and alarm.parties[0] in self._sensors:
-                leg = estimator.check.since(max(alarm.onset, estimator.check.tested - GATHERING))
-                if leg and not estimator.alarm and abs(leg.error) < alarm.size.size / 3.0:
-                    return True
-        return False
 
     def _locate(self, now: float, adrift: bool) -> float:
         """Set the pose, and return how wrong it may be by the best sensor that is left."""

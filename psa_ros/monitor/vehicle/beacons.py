@@ -60,13 +60,16 @@ class RangeCheck(Check):
             mean = sum(recent[:steps]) / steps
             deviation = math.sqrt(max(variance - noise, 0.0) + noise / steps)
             threshold = deviation * math.sqrt(self._limit(steps, 0.5))
+            if steps == 1:
+                lone = deviation * math.sqrt(self._lone_limit(0.5, self.model.tails))
+                threshold = max(threshold, min(lone, self._tolerance))
             ratio = (max(abs(mean) - (tolerated if steps > 1 else far), 0.0) / threshold) ** 2
             if abs(error) < abs(mean) / 3.0 and abs(mean) > 2.0 * threshold:
                 self.errors = deque([error], _WINDOWS[-1])  # The fault has plainly ended.
                 break
             found.append((ratio, steps, mean, deviation, threshold))
         ratio, steps, mean, deviation, threshold = max(found)
-        self._score(ratio, steps, (error / math.sqrt(variance),))
+        self._score(ratio, steps, (error / math.sqrt(variance),), self.model.tails)
         self.detectable["range"] = tolerated + found[-1][4]
         if ratio > 1.0:
             cause = self.alarm.cause if self.alarm else Cause.JUMP if steps == 1 else Cause.BIAS
@@ -155,7 +158,7 @@ class Beacons:
                 if model.due and last:
                     spread = max(prediction.covariance.item() - noise, 1e-6)
                     model.rows.append(
-                        (time, distance, 0.2, 0.0, spread, prediction.mean.item(), 1.0)
+                        (time, distance, 1, 0.2, 0.0, spread, prediction.mean.item(), 1.0)
                     )
                     model.advance(min(time - last.time, 3.0) * (place != last.place))
         elif last:

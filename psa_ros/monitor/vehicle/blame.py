@@ -10,7 +10,7 @@ from psa_ros.monitor.vehicle.position import PositionCheck
 from psa_ros.monitor.vehicle.rates import RateCheck
 from psa_ros.monitor.vehicle.slip import SlipCheck
 from psa_ros.monitor.vehicle.standstill import CREEP
-from psa_ros.monitor.vehicle.track import Rank, Track
+from psa_ros.monitor.vehicle.track import MEMORY, Rank, Track
 
 _CLEAR = 16.0
 """Squared deviations by which one source must fit worse than the other, and times as badly."""
@@ -108,7 +108,8 @@ def blame_position(
             alarm.parties += (turn.channel,)
         # Wheels cannot move a robot sideways, so with its turns confirmed the position is wrong.
         since = alarm.onset - 4.0
-        for track in turns if turn in turns and not lengthwise else ():
+        remembered = check.tested - since < MEMORY
+        for track in turns if turn in turns and remembered and not lengthwise else ():
             apart = track.corrected(since, check.tested) - turn.corrected(since, check.tested)
             confirms = track is not turn and abs(apart) * driven < abs(error.imag) / 2.0
             if confirms and check.misfit(track, since) > 0.6 * check.misfit(turn, since) > _CLEAR:

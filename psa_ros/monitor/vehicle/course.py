@@ -1,7 +1,6 @@
 """Teaches the reckoner how its heading errs, from the course that a position sensor takes."""
 
 import cmath
-from dataclasses import replace
 
 from psa_ros.monitor.vehicle.leg import Fix, PositionModel
 from psa_ros.monitor.vehicle.reckoning import Reckoner
@@ -34,9 +33,7 @@ class Course:
             return
         self._start = fix
         reckoned, moved = self._model.predict(start, fix), fix.position - start.position
-        # With the heading taken as known, what is left across the way is the chord's own error.
-        sure = replace(start, heading_variance=0.0, heading_sum=fix.heading_sum)
-        variance = self._model.leg(sure, fix).across / (abs(reckoned) ** 2 + 1e-12)
+        variance = self._model.aim_variance(start, fix)
         if variance > _USEFUL or not moved:
             return
         time, angle = self._moving - (fix.time - start.time) / 2.0, (fix.angle + start.angle) / 2.0

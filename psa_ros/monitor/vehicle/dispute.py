@@ -6,18 +6,21 @@ from dataclasses import replace
 
 from psa_ros.monitor.report import Cause
 from psa_ros.monitor.vehicle.check import Alarm, fault_size
+from psa_ros.monitor.vehicle.congruence import Congruence
 from psa_ros.monitor.vehicle.leg import Fix, PositionModel
 
 _EXPLAINED = 8.0
 """Squared deviations within which an error is what healthy sensors show."""
+_CLEARLY = 4.0
+"""Deviations by which a drift would have to show, for its absence to count."""
 _HARDEST = 10.0
 """The hardest acceleration on the ground, in m/s²."""
 _MINOR = 2.5
 """Seconds after which a step within tolerance is taken as the new position."""
 _ESTABLISHED = 10.0
 """An anchor with less agreement behind it, in seconds, may itself be the wild one."""
-DOUBT_AFTER = 20.0
-"""Seconds after which a heading held through a dispute is doubted."""
+_DOUBT_AFTER, _TELLING_TURN = 10.0, 0.8
+"""Seconds of congruent tracks, and radians turned in them, that speak against the held heading."""
 
 
 class Dispute:
@@ -38,12 +41,13 @@ class Dispute:
         self.leg = model.leg(anchor, fix)
         span = fix.time - anchor.time
         self.steps = self._found_steps = steps
-        self._rate, self._speed = abs(self.leg.error) / span, (fix.path - anchor.path) / span
-        self._oldest = oldest
+        self._rate, self._speed = abs(self.leg.error) / span, self.leg.chord / span
+        self._oldest, self._found_span, self._error = oldest, span, self.leg.error
         self._slip = math.inf
         """The size of a jump that slipping wheels could have made, if it goes on growing."""
-        self.agreeing = False
-        """Whether the newest fixes move as the robot does, whatever offset is left."""
+        self.agreeing = 0
+        """How many of the newest steps move as the robot does, whatever offset is left."""
+        self._congruence = Congruence(model)
         if alarm.cause is Cause.DRIFT:
             alarm.needs_motion = self._speed > self._rate / 2.0
         elif steps == 2:
@@ -51,7 +55,7 @@ class Dispute:
         elif len(fixes) > 3 and not self._wheels_leapt(anchor, fix):
             # No vehicle changes its velocity so fast. Anything slower waits for the next fix.
             before = model.leg(fixes[-3], anchor)
-            if abs(self.leg.error - before.error) - self.leg.slack > _HARDEST * span * span:
+            if abs(self.leg.error - before.error) - self.leg.slack.real > _HARDEST * span * span:
                 alarm.culprit = alarm.parties[0]
 
     def _wheels_leapt(self, then: Fix, now: Fix) -> bool:
@@ -78,8 +82,9 @@ class Dispute:
         """Size the error. What healthy sensors show now and then, with a margin, is no excess."""
         alarm, leg = self.alarm, self.leg
         size, deviation = abs(leg.error), leg.deviation
-        healthy = 1.5 * math.sqrt(limit) * deviation + leg.slack
-        excess = size - max(healthy - tolerance / 2.0, scatter)
+        healthy = 1.5 * math.sqrt(limit) * deviation + leg.slack.real
+        wandered = scatter if alarm.cause is Cause.DRIFT else 0.0
+        excess = size - max(healthy + wandered - tolerance / 2.0, scatter)
         # The allowance grows with time, but an error that was seen does not fade for that.
         alarm.excess = min(max(alarm.excess, excess), size)
         alarm.severe = alarm.excess > tolerance
@@ -92,17 +97,18 @@ class Dispute:
         """
         alarm, fix = self.alarm, self._fixes[-1]
         self.steps += 1
-        self.leg = self._model.leg(self.anchor, fix)
+        before, self.leg = self.leg, self._model.leg(self.anchor, fix)
         explained = self.leg.squared < _EXPLAINED
         jump = alarm.cause is Cause.JUMP
-        if (explained and (jump or leapt)) or ((jump or leapt) and self._jumped_back(fix)):
+        back = leapt and abs(self.leg.error) < 0.7 * abs(before.error)
+        if (explained and (jump or back)) or ((jump or leapt) and self._jumped_back(fix)):
             return "explained"
         if jump and self.steps == 2 and not alarm.culprit:
             self._classify()
         elif jump and abs(self.leg.error.real) > 1.7 * self._slip:
             alarm.cause, alarm.culprit, alarm.needs_motion = Cause.DRIFT, "", True
         self.agreeing, age = self._agrees(fix), fix.time - alarm.onset
-        if not self.agreeing:
+        if not (self._doubts_heading() or self.agreeing):
             return ""
         if explained:
             return "explained"
@@ -111,6 +117,19 @@ class Dispute:
             return "accepted" if outlasted else ""
         return "accepted" if age > _MINOR or alarm.cause is not Cause.JUMP else ""
 
+    def _doubts_heading(self) -> bool:
+        """Whether the tracks differ by a turn alone. If so, the anchor's heading is that unsure.
+
+        On a straight way a drift looks the same, so it takes a bend, or a suspect source of turn.
+        """
+        alarm, shape = self.alarm, self._congruence
+        shape.follow(self._fixes, alarm.onset + self._found_span)
+        bent = shape.turned > _TELLING_TURN or (len(alarm.parties) > 2 and not alarm.culprit)
+        if shape.seconds < _DOUBT_AFTER * (1.0 if bent else 3.0):
+            return False
+        self.anchor.heading_variance = max(self.anchor.heading_variance, shape.angle**2)
+        return True
+
     def _jumped_back(self, fix: Fix) -> bool:
         """Whether a leap undid a drift that began before the anchor."""
         if self._oldest is self.anchor:
@@ -118,26 +137,21 @@ class Dispute:
         now, before = (self._model.leg(self._oldest, end) for end in (fix, self.anchor))
         return now.squared < _EXPLAINED and abs(now.error) < 0.6 * abs(before.error)
 
-    def _agrees(self, fix: Fix) -> bool:
-        """Whether the newest fixes are nearer to no drift than to the one that was found."""
-        alarm, steps = self.alarm, max(self._found_steps, 4)
-        if steps >= min(len(self._fixes), self.steps):
-            return False
-        then = self._fixes[-1 - steps]
-        expected = self._rate * (fix.time - then.time)
-        if alarm.needs_motion and self._speed:
-            # Slip is an error for each metre, so a slower robot must drive for longer.
-            way = self._speed * (fix.time - then.time)
-            while fix.path - then.path < way and steps + 1 < min(len(self._fixes), self.steps):
-                steps += 1
-                then = self._fixes[-1 - steps]
-            share = (fix.path - then.path) / way
-            if share < 0.25 or fix.path == self._fixes[-2].path:
-                return False
-            expected *= share
-        if alarm.culprit not in ("", alarm.parties[0]):
-            then = replace(then, heading_variance=math.pi)  # Wheels are cleared by length alone.
-        leg = self._model.leg(then, fix)
-        if fix.time - alarm.onset > DOUBT_AFTER and leg.squared < 4.0:
-            return True
-        return abs(leg.error) < expected / 2.0 and leg.squared < 12.0
+    def _agrees(self, fix: Fix) -> int:
+        """Return the steps that clearly lack the drift that was found, or 0."""
+        alarm, fixes = self.alarm, self._fixes
+        if alarm.needs_motion and fix.path == fixes[-2].path:
+            return 0
+        least, most = max(self._found_steps, 4), min(len(fixes), self.steps)
+        for steps in range(least, most, least // 2):
+            then = fixes[-1 - steps]
+            if alarm.culprit not in ("", alarm.parties[0]):  # Wheels are cleared by length alone.
+                then = replace(then, heading_variance=math.pi)
+            leg = self._model.leg(then, fix)
+            expected = self._rate * (fix.time - then.time)
+            if alarm.needs_motion and self._speed:
+                # Slip is an error for each metre, so a slower robot must drive for longer.
+                expected = min(expected, self._rate * leg.chord / self._speed)
+            if expected > _CLEARLY * leg._replace(error=self._error).deviation:
+                return steps * (abs(leg.error) < expected / 2.0 and leg.squared < 12.0)
+        return 0

@@ -2,12 +2,14 @@
 
 import math
 from collections import deque
+from collections.abc import Iterable, Set
 
 from psa_ros.monitor.assessor import Finding
 from psa_ros.monitor.config.schema import Config
 from psa_ros.monitor.measurement import Measurement
 from psa_ros.monitor.report import Cause, FaultSize
-from psa_ros.monitor.vehicle.check import fault_size
+from psa_ros.monitor.vehicle.check import Alarm, fault_size
+from psa_ros.monitor.vehicle.locator import Locator
 from psa_ros.monitor.vehicle.position import PositionCheck
 from psa_ros.monitor.vehicle.rates import GATHERING
 
@@ -15,6 +17,19 @@ _STEP = 0.5
 _SIDESLIP, _LEVER, _SLOPE = 0.05, 1.0, 0.7
 """A robot slides by a share of its way and by metres in a radian's turn, and climbs so steeply."""
 _CLAIM_STEPS, _CLAIM_MARGIN = 4, 3.0
+ORPHANED = Finding(Cause.SILENT, "keeps publishing with its inputs dead", severe=True)
+
+
+def follows(
+    estimator: Locator, wheels: str, alarms: Iterable[Alarm], sensors: Set[str]
+) -> Finding | None:
+    """Find an estimator that has kept to spinning wheels while a position sensor has left them."""
+    for alarm in alarms:
+        if alarm.size and alarm.size.axis == "position" and alarm.parties[0] in sensors:
+            leg = estimator.check.since(max(alarm.onset, estimator.check.tested - GATHERING))
+            if leg and not estimator.alarm and abs(leg.error) < alarm.size.size / 3.0:
+                return Finding(Cause.DRIFT, f"follows {wheels}", severe=True, needs_motion=True)
+    return None
 
 
 class EstimatorCheck:
@@ -79,7 +94,7 @@ class EstimatorCheck:
         if len(fixes) <= _CLAIM_STEPS or self._claimed == math.inf:
             return None
         leg = position.model.leg(fixes[-1 - _CLAIM_STEPS], fixes[-1])
-        missed = min(max(abs(leg.error) - leg.slack, 0.0), 3.0 * self._tolerance)
+        missed = min(max(abs(leg.error) - leg.slack.real, 0.0), 3.0 * self._tolerance)
         self._missed += 0.1 * (missed * missed - self._missed)
         self._allowed += 0.1 * (2.0 * self._claimed + leg.reckoning - self._allowed)
         error = math.sqrt(self._missed / 2.0)

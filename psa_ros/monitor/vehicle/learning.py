@@ -16,6 +16,9 @@ from psa_ros.proficiency.checks import Array
 
 _TAILS = 6.0
 """Degrees of freedom of the weights that keep an outlier from setting the noise."""
+_TAIL_CHOICES = (4.0, 5.0, 6.0, 8.0, 12.0)
+_TAIL_DOUBT = 2.0
+"""Nats of likelihood within which the heavier tails are preferred."""
 _FITS = (1.0 / 3.0, 1.0, 2.0, 4.0, 8.0)
 """When a model is fitted, in learning times. The first drive seldom shows every manoeuvre."""
 _FEWEST_ROWS = 20
@@ -47,6 +50,7 @@ class Samples(NamedTuple):
 
     time: Array
     y: Array
+    steps: Array
     share: Array
     lasting_variance: Array
     """Of an error that outlasts the row, so that many such rows tell no more than one."""
@@ -57,6 +61,18 @@ class Samples(NamedTuple):
     def where(self, chosen: NDArray[np.bool_]) -> "Samples":
         """Return some of the rows."""
         return Samples(*(column[chosen] for column in self))
+
+
+def _student_likelihood(squares: Array, degrees: float) -> float:
+    """Return the log likelihood at the best scale, less a constant."""
+    if not squares.any():
+        return 0.0
+    scale = 1.0
+    for _ in range(8):
+        scale *= np.mean(squares * (degrees + 1.0) / (degrees * scale + squares))
+    peak = math.lgamma((degrees + 1.0) / 2.0) - math.lgamma(degrees / 2.0)
+    fall = (degrees + 1.0) * np.log1p(squares / (degrees * scale)) + math.log(degrees * scale)
+    return float(np.sum(peak - fall / 2.0))
 
 
 class SensorModel:
@@ -85,10 +101,15 @@ class SensorModel:
         self.coefficients = [term.prior for term in self.terms]
         self.spreads = [term.spread for term in self.terms]
         self.variances = [part.prior**2 for part in self.parts]
+        self.tails = given.get("tails", _TAIL_CHOICES[0])
+        """The degrees of freedom of a single step's noise, as a Student-t."""
         self.learning = not all(part.name in given for part in parts)
         self.due = [learning_time * multiple for multiple in _FITS[not self.learning :]]
         """The times of motion at which fits are still to come. With none, nothing is recorded."""
         self.motion_time = 0.0
+        self.inexperience = 1.0
+        """The learning time over the motion that the last fit has seen, and at most 1."""
+        self._learning_time = learning_time
         self.rows: list[tuple[float, ...]] = []
         """The fields of ``Samples``, flat."""
 
@@ -103,7 +124,7 @@ class SensorModel:
         if not self.due or self.motion_time < self.due[0] or len(self.rows) < _FEWEST_ROWS:
             return
         self.fit(self.samples())
-        del self.due[0]
+        self.inexperience = min(self._learning_time / self.due.pop(0), 1.0)
         if len(self.due) == len(_FITS) - 1 and self.learning:
             self._hedge()
         elif self.learning:
@@ -114,8 +135,8 @@ class SensorModel:
 
     def samples(self) -> Samples:
         """Return the recorded rows as arrays."""
-        table, split = np.array(self.rows), 5 + len(self.terms)
-        return Samples(*table[:, :5].T, table[:, 5:split], table[:, split:])  # type: ignore[call-arg]
+        table, split = np.array(self.rows), 6 + len(self.terms)
+        return Samples(*table[:, :6].T, table[:, 6:split], table[:, split:])  # type: ignore[call-arg]
 
     def statistics(self, samples: Samples) -> RegressionStatistics:
         """Return the regression statistics, with noisy and outlying rows weighted down."""
@@ -132,6 +153,7 @@ class SensorModel:
         for _ in range(3):
             self.fit_mean(self.statistics(samples))
             self.fit_noise(samples)
+        self.fit_tails(samples)
 
     def fit_mean(self, statistics: RegressionStatistics) -> None:
         """Set the coefficients from regression statistics and the prior."""
@@ -152,13 +174,25 @@ class SensorModel:
             # A part that no row shows stays at its prior, which counts as a few samples.
             pull = weights * np.minimum(prior / variances, 4.0)
             factor = (robust.dot(ruled) + pull) / (ruled.sum(axis=0) + weights)
-            self.variances = np.clip(variances * factor, low, high).tolist()
+            self.variances = np.clip(variances * factor, low / 25.0, high).tolist()
+        # Floors come last, as one that is too high would push the other parts down.
+        self.variances = np.maximum(self.variances, low).tolist()
+
+    def fit_tails(self, samples: Samples) -> None:
+        """Choose the heaviest tails that the single steps do not speak against."""
+        squares = self.misfit(samples.where(samples.steps == 1))[1]
+        likelihoods = [_student_likelihood(squares, degrees) for degrees in _TAIL_CHOICES]
+        enough = max(likelihoods) - _TAIL_DOUBT
+        self.tails = next(
+            d for d, nats in zip(_TAIL_CHOICES, likelihoods, strict=True) if nats >= enough
+        )
 
     def values(self) -> dict[str, float]:
         """Return the model as a parameter file has it."""
         means = zip(self.terms, self.coefficients, strict=True)
         noises = zip(self.parts, self.variances, strict=True)
-        return {t.name: c for t, c in means} | {p.name: math.sqrt(v) for p, v in noises}
+        values = {t.name: c for t, c in means} | {p.name: math.sqrt(v) for p, v in noises}
+        return values | {"tails": self.tails}
 
     def misfit(self, samples: Samples) -> tuple[Array, Array]:
         """Return the variance of each row, and its squared error over that."""

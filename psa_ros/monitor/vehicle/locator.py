@@ -8,10 +8,11 @@ import numpy as np
 
 from psa_ros.filters import Sensor, planar
 from psa_ros.monitor.measurement import Measurement
-from psa_ros.monitor.report import Cause, Pose, Scores
+from psa_ros.monitor.report import Pose, Scores
 from psa_ros.monitor.scoring import make_scores
 from psa_ros.monitor.vehicle.check import Alarm
 from psa_ros.monitor.vehicle.context import Context
+from psa_ros.monitor.vehicle.freeze import FreezeCheck
 from psa_ros.monitor.vehicle.lone import LoneCheck
 from psa_ros.monitor.vehicle.position import PositionCheck
 from psa_ros.monitor.vehicle.rates import RESET_TIME, STEP
@@ -21,7 +22,6 @@ from psa_ros.proficiency.prediction import Prediction
 _AXES = ("x", "y")
 _PATIENCE = 1.0
 """Seconds for which a fix waits for the odometry of its time."""
-_FROZEN_TIME = 1.0
 _BACKLOG = 50
 
 
@@ -32,12 +32,12 @@ class Locator:
         self.channel = channel
         self.check = PositionCheck(channel, context)
         self.lone = LoneCheck(channel, context)
+        self._freeze = FreezeCheck(self.check)
         self.scores: Scores | None = None
         self._witnesses = context.witnesses
         self._tolerance = context.config.tolerance.position
         self._usual = self._declared = 0.0
         self._declarations = 0
-        self._held = self._holds = False
         self.restart()
 
     def restart(self) -> None:
@@ -49,14 +49,13 @@ class Locator:
         self._pace = Pace()
         self._waiting: deque[tuple[Measurement, float]] = deque(maxlen=1000)
         self._position, self._velocity, self._tested = complex(math.inf), 0j, -math.inf
-        self._frozen: Alarm | None = None
-        self._changed = self._reset_until = -math.inf
-        self._changed_path = 0.0
+        self._freeze.restart()
+        self._reset_until = -math.inf
 
     @property
     def alarm(self) -> Alarm | None:
         """What stands against this channel."""
-        return self._frozen or self.check.alarm or self.lone.alarm or self.check.noise_alarm
+        return self._freeze.alarm or self.check.alarm or self.lone.alarm or self.check.noise_alarm
 
     @property
     def witnessed(self) -> bool:
@@ -80,12 +79,16 @@ class Locator:
         self.lone.restart()
 
     def allow_for(self, sensors: list["Locator"]) -> None:
-        """An estimator on a map may follow any healthy sensor of position, noise and all."""
+        """An estimator on a map may follow a healthy sensor of position, with noise and offset."""
         if sensors and not self.in_odom:
             checks, model = [sensor.check for sensor in sensors], self.check.model
             model.least_noise = max(check.model.variances[0] for check in checks)
             model.least_wander = max(check.model.variances[1] for check in checks)
             self.check.scatter = max(check.scatter for check in checks)
+            fixes, alarm = self.check.fixes, self.check.alarm
+            followed = fixes and fixes[0].time < max(check.accepted for check in checks)
+            if followed and not (alarm and alarm.severe):
+                self.check.restart(0.0)
 
     def observe(self, measurement: Measurement) -> None:
         """Queue a fix, unless it is only on the way between two that are tested."""
@@ -123,7 +126,7 @@ class Locator:
         speed = self._witnesses.speed
         expected: tuple[Prediction, Sensor] | None
         if witnessed and speed and speed.channel != self.channel:
-            if self._repeats(stamp, position):
+            if self._freeze.holds(stamp, position):
                 return
             self.lone.restart()
             expected = check.observe(
@@ -131,7 +134,7 @@ class Locator:
             )
         else:
             check.restart(0.0)
-            self._frozen = None
+            self._freeze.restart()
             expected = self.lone.observe(stamp, position, lateness, declared)
             if speed is None and self.lone.speed > 0.3:
                 self._witnesses.moved_at = stamp
@@ -159,31 +162,9 @@ class Locator:
         model = self.check.model
         shown = 5.0 * math.sqrt(model.variances[0] + model.variances[1])
         self.check.scatter = 2.0 * min(self._usual or shown, shown)
-        model.least_wander = max(min(0.1 * self._usual, 0.2) ** 2, min(model.variances[0], 0.01))
+        doubt = max(min(0.1 * self._usual, 0.2) ** 2, min(model.variances[0], 0.01))
+        model.least_wander = doubt * model.inexperience
         return 0.05 * max(self._declared - 2.0 * self._usual, 0.0) ** 2
-
-    def _repeats(self, stamp: float, position: complex) -> bool:
-        """A repeated fix is no news. It is a frozen one once the robot has clearly moved on."""
-        check, reckoner = self.check, self.check.reckoner
-        if not check.fixes or position != check.fixes[-1].position:
-            # Some drivers send each fix several times, and then a short hold means nothing.
-            self._holds |= self._held and stamp - self._changed < _FROZEN_TIME
-            self._frozen, self._changed, self._held = None, stamp, False
-            return False
-        last = check.fixes[-1]
-        gone = abs(check.reckon(stamp, position, 0.0, 0.0).reckoned - last.reckoned)
-        if reckoner.path == last.path:
-            self._changed = stamp
-            return False
-        self._held, patience = True, _FROZEN_TIME * (self._holds or check.model.learning)
-        if self._frozen or (
-            stamp - self._changed >= patience and gone > min(check.detectable.get("x", 9.0), 1.0)
-        ):
-            parties = (self.channel,)
-            self._frozen = Alarm(Cause.FROZEN, parties, self._changed, culprit=self.channel)
-            self._frozen.severe = self._frozen.needs_motion = True
-            check.model.forget(self._changed)
-        return True
 
     def error(self, now: float, delivers: bool, trusted: bool, adrift: bool) -> float:
         """Return how far beyond this sensor's healthy scatter the position may be wrong."""

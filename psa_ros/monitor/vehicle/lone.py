@@ -13,6 +13,7 @@ from psa_ros.proficiency.prediction import Prediction
 _ACCELERATION = 1.0
 _TOP_SPEED = 30.0
 _FIRST_NOISE, _LEAST_NOISE = 2.0**2, 0.1**2
+_TAILS = 18.0
 _REFUSALS = 5
 """After so many impossible fixes in a row there is nothing better to believe."""
 
@@ -50,7 +51,7 @@ class LoneCheck(Check):
         prediction = self._filter.expect(sensor)
         x, y = prediction.standardize(observed).tolist()
         squared, limit = x * x + y * y, self._limit(1, 0.2)
-        self._score(squared / limit, 1, (x, y))
+        self._score(squared / limit, 1, (x, y), _TAILS)
         deviation = math.sqrt(prediction.covariance.trace() / 2.0)
         self.detectable["x"] = deviation * math.sqrt(limit)
         self._noise = max(self._noise * (0.9 + 0.1 * min(squared, 10.0)), _LEAST_NOISE)

@@ -6,6 +6,7 @@ The last fix shows a jump. A filter follows a drift and looks good one step ahea
 
 import cmath
 import math
+from bisect import bisect_right
 from collections import deque
 from dataclasses import replace
 from itertools import pairwise
@@ -17,7 +18,7 @@ from psa_ros.monitor.report import Cause
 from psa_ros.monitor.vehicle.check import TOLERATED_NOISE, Alarm, Check, fault_size
 from psa_ros.monitor.vehicle.context import Context
 from psa_ros.monitor.vehicle.course import Course
-from psa_ros.monitor.vehicle.dispute import DOUBT_AFTER, Dispute
+from psa_ros.monitor.vehicle.dispute import Dispute
 from psa_ros.monitor.vehicle.leg import Fix, Leg, PositionModel
 from psa_ros.monitor.vehicle.rates import GATHERING
 from psa_ros.monitor.vehicle.reckoning import Reckoner
@@ -25,17 +26,18 @@ from psa_ros.monitor.vehicle.track import Track
 from psa_ros.proficiency.prediction import Prediction
 
 _WINDOWS = (2, 4, 8, 16, 24, 32, 48, 64, 80)
-_LONGEST, _LEARNED_SPAN = 16.5, 3.5
+_LONGEST, _LEARNED_SPAN, _MEAN_SPAN = 16.5, 8.5, 3.5
+"""Seconds: the longest window that is tested, that teaches the noise, and that teaches the mean."""
+_GRAVE = 2.0
+"""The factor on the evidence for a grave error, as far as dead reckoning cannot have made it."""
 _FIRST_UNREST, _WILDEST = 100.0, 2500.0
 """Before learning, a sensor's noise is taken from its last few steps, between these factors."""
 _CALM = 2.5
 """Recent noise up to this multiple of the model's variance is chance, and widens nothing."""
-_LONE_STEP, _LASTING_STEP = 1.6, 0.55
+_LONE_STEP, _LASTING_STEP = 1.25, 0.55
 """Factors on a step's limit. Outliers are common and come back; a step that stays is rare."""
 _SURE = 0.05
 """The variance below which a heading is worth comparing with another."""
-_DOUBT = 4e-4
-"""A quarrel that goes on may come of our own heading, whose variance then grows so a second."""
 
 
 class PositionCheck(Check):
@@ -53,10 +55,12 @@ class PositionCheck(Check):
         self.anchor: Fix | None = None
         """The last fix that is trusted."""
         self.dispute: Dispute | None = None
+        self.accepted = -math.inf
+        """When a dispute last ended with an offset to live with."""
         self.noise_alarm: Alarm | None = None
         self._tolerance = config.tolerance.position
-        self._leeway = 0.0 if self.sensor else self._tolerance / 4.0
-        """An estimator is meant to correct itself: each of its fixes may be so far off."""
+        if not self.sensor:
+            self.model.leeway = self._tolerance / 4.0  # An estimator is meant to correct itself.
         self._longest = _LONGEST if self.sensor else GATHERING
         self._filter = context.make_filter(*planar.pose_belief(0j, 1.0))
         self._unrest = _CALM * _FIRST_UNREST if self.model.learning else 1.0
@@ -79,28 +83,25 @@ class PositionCheck(Check):
 
     def reckon(self, time: float, position: complex, lateness: float, declared: float) -> Fix:
         """Carry the dead reckoning on to a time, and return it beside a position."""
-        reckoner, last, dispute = (
-            self.reckoner,
-            self.fixes[-1] if self.fixes else None,
-            self.dispute,
-        )
-        if dispute and not dispute.agreeing and time - dispute.alarm.onset > DOUBT_AFTER:
-            reckoner.heading_variance += _DOUBT * (time - reckoner.time) * bool(reckoner.velocity)
+        reckoner, last = self.reckoner, self.fixes[-1] if self.fixes else None
+        reckoner.scales = self.model.variances[-2], self.model.variances[-1]
         reckoner.advance(time)
-        velocity = reckoner.velocity
+        velocity, facing = reckoner.velocity, cmath.rect(1.0, reckoner.angle)
         surge = (abs(velocity) - abs(last.velocity)) ** 2 + 0.5 * last.surge if last else 0.0
         return Fix(
             time,
             position,
-            reckoner.position + self._lever * cmath.rect(1.0, reckoner.angle),
+            reckoner.position + self._lever * facing,
             velocity,
             reckoner.angle,
+            facing,
             reckoner.path,
             reckoner.turned,
             reckoner.heading_variance,
+            reckoner.swerve_variance,
             reckoner.steering,
             min(surge, 1.0),
-            abs(velocity) * lateness + self._leeway,
+            velocity * lateness,
             max(self._unrest / _CALM, 1.0),
             declared,
         )
@@ -163,7 +164,7 @@ class PositionCheck(Check):
         self._filter.reset(*belief)
         self.fixes.clear()
         self.fixes.append(fix)
-        self.anchor, self._ratios = fix, {}
+        self.anchor = fix
         self.alarm = self.dispute = self._step = None
         self._course.follow(fix, False)
 
@@ -171,7 +172,7 @@ class PositionCheck(Check):
         gathered, veered, along, across = self.model.filter_noise(last, fix)
         displacement = self.model.predict(last, fix)
         self._filter.predict(planar.drive(displacement, last.heading, gathered, veered))
-        along += (fix.slack - self._leeway) ** 2
+        along += abs(fix.slack) ** 2
         return planar.position_sensor(step.direction, along, across)
 
     def _judge(self, fix: Fix, step: Leg) -> None:
@@ -181,10 +182,12 @@ class PositionCheck(Check):
         usual = min(max((fix.time - fixes[0].time) / (len(fixes) - 1), 0.1), 2.0)
         limit = self._limit(1, usual)
         if learns:
-            model.leg(fixes[-2], fix, float(dt > 1.0))
-        jump = math.sqrt(limit * max(step.along, step.across)) + step.slack
+            model.leg(fixes[-2], fix, float(dt > 1.0), 1)
+        jump = math.sqrt(limit * max(step.along, step.across)) + step.slack.real
         self.detectable = {"x": jump, "y": jump}
-        lone = 1.0 if abs(step.error) > self._tolerance + self.scatter else _LONE_STEP
+        lone = self._lone_limit(usual, model.tails) / limit
+        if abs(step.error) > self._tolerance:
+            lone = min(lone, _LONE_STEP)
         ratio, steps = max((step.squared / limit / lone, 1), self._drift(fix, usual, learns))
         cause = Cause.JUMP if steps == 1 or step.squared > lone * limit else Cause.DRIFT
         if cause is Cause.JUMP:
@@ -193,17 +196,19 @@ class PositionCheck(Check):
         if (
             before
             and len(fixes) > 3
+            and fixes[-2].time - fixes[-3].time < 2.0 * usual
             and (lasting := before.squared / limit / _LASTING_STEP) > 1.0
             and abs(model.leg(fixes[-4], fix).error) > 0.6 * abs(before.error)
         ):
             ratio, cause, steps = max(ratio, lasting), Cause.JUMP, 2
         calm = 1.0 if model.learning else math.sqrt(fix.unrest)
-        error, timing = step.error * calm, (step.slack - 2.0 * self._leeway) ** 2
+        error, timing = step.error * calm, (step.slack.real - 2.0 * model.leeway) ** 2
         z = error.real / (step.along + timing) ** 0.5, error.imag / (step.across + timing) ** 0.5
         noise = math.sqrt(step.across / fix.unrest * self._unrest)
         quiet = TOLERATED_NOISE**2 / (2.0 if self.noise_alarm else 1.0)
         loud = self._unrest > quiet and noise > self._tolerance / 10.0
-        noisy = self._score(ratio, steps, z, loud=loud and self.sensor and not model.learning)
+        loud = loud and self.sensor and not model.learning
+        noisy = self._score(ratio, steps, z, model.tails, loud=loud)
         self.noise_alarm = None
         if noisy:
             size = fault_size("position", noise, noise / 4.0)
@@ -220,16 +225,38 @@ class PositionCheck(Check):
 
     def _drift(self, fix: Fix, usual: float, learns: bool) -> tuple[float, int]:
         """Return the ratio and the steps of the strongest window."""
-        fixes, model, strongest = self.fixes, self.model, (0.0, 2)
-        for steps in _WINDOWS:
-            if steps >= len(fixes) or (span := fix.time - fixes[-1 - steps].time) > self._longest:
-                break
-            learned = learns and steps <= 16 and (span < _LEARNED_SPAN or steps == 2)
-            share = (span > _LEARNED_SPAN / 2.0) / steps if learned else None
-            leg, limit = model.leg(fixes[-1 - steps], fix, share), self._limit(steps, usual)
-            strongest = max(strongest, (self._lasting(steps, leg.squared / limit), steps))
+        fixes, model, ratios = self.fixes, self.model, {}
+        longest = len(fixes) - 1
+        while fix.time - fixes[-1 - longest].time > self._longest:
+            longest -= 1
+        for steps in _WINDOWS[: bisect_right(_WINDOWS, longest)]:
+            then = fixes[-1 - steps]
+            span, share = fix.time - then.time, None
+            if learns and steps <= 32 and (span < _LEARNED_SPAN or steps == 2):
+                # One window gives the mean, as the others only tell the same again.
+                share = (
+                    _MEAN_SPAN / 2.0 < span < _MEAN_SPAN or (steps == 2 and span > 1.0)
+                ) / steps
+            leg, limit = model.leg(then, fix, share, steps), self._limit(steps, usual)
+            ratios[steps] = self._weigh(leg, span) / limit
             self.detectable["vx"] = math.sqrt(limit * leg.along) / span
-        return strongest
+
+        def ratio_of(steps: int, back: int) -> float:
+            if steps + back >= len(fixes):
+                return 0.0
+            then, now = fixes[-1 - back - steps], fixes[-1 - back]
+            return self._weigh(model.leg(then, now), now.time - then.time) / self._limit(
+                steps, usual
+            )
+
+        return self._strongest(ratios, longest, ratio_of)
+
+    def _weigh(self, leg: Leg, span: float) -> float:
+        """An error far beyond tolerance matters, even from a sensor that has such moments."""
+        size, squared = abs(leg.error), leg.squared
+        if size < self._tolerance + 2.0 * self.scatter or span > GATHERING or not self.sensor:
+            return squared
+        return max(squared, min(_GRAVE * squared, size * size / (leg.reckoning + 1e-9)))
 
     def _follow_noise(self, fix: Fix, step: Leg) -> None:
         """Differences of errors show the noise and not a drift, which must not widen the test."""
@@ -244,6 +271,11 @@ class PositionCheck(Check):
         parties = (self.channel, speed.channel) if speed else (self.channel,)
         self.anchor, self.alarm = anchor, Alarm(cause, parties, anchor.time)
         support = anchor.time - self._agreed_since
+        if cause is Cause.DRIFT:  # It may have begun before the anchor, and turned the heading.
+            earlier = self.fixes[max(len(self.fixes) - 2 - 2 * steps, 0)]
+            variance = earlier.heading_variance + anchor.heading_sum - earlier.heading_sum
+            if variance < _SURE:
+                anchor.heading, anchor.heading_variance = earlier.heading, variance
         self.dispute = Dispute(self.alarm, self.model, self.fixes, steps, support)
         self.model.forget(anchor.time - 2.0)
         # The fault may have bent the heading before the anchor, by as much as that has changed.
@@ -264,9 +296,12 @@ class PositionCheck(Check):
             self._measure(dispute)
             return
         if outcome == "accepted":
+            self.accepted = fix.time
             self._agreed_since = fix.time if dispute.alarm.severe else self._agreed_since
             dispute.anchor.heading_variance += 0.05**2
+        agreed = list(self.fixes)[-1 - dispute.agreeing : -1] if outcome == "accepted" else []
         self._begin(fix)
+        self.fixes.extendleft(reversed(agreed))  # If the fault goes on, they show it again soon.
 
     def _measure(self, dispute: Dispute) -> None:
         # An estimator may wander with its sensors, but it has no reason to leap.

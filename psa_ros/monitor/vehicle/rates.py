@@ -76,6 +76,7 @@ class RateCheck(Check):
         self._allowed = _ALLOWANCES[self.axis]
         # Skid-steered wheels overstate a turn by up to twice, and so may a filter that uses them.
         skids = turning and bool({subject.rank, reference.rank} & {Rank.ODOMETRY, Rank.ESTIMATOR})
+        self._skids = turning and subject.rank is Rank.ODOMETRY
         terms = (
             Term("gain", 1.0, 0.4, 0.4, 2.5) if skids else Term("gain", 1.0, 0.07, 0.8, 1.25),
             Term("bias", 0.0, 0.01, -MOST_BIAS, MOST_BIAS),
@@ -100,7 +101,6 @@ class RateCheck(Check):
     def restart(self) -> None:
         """Forget the past, but not the model."""
         self._nodes.clear()
-        self._ratios.clear()
         self.alarm, self.tested, self._reset_until = None, -math.inf, -math.inf
 
     def expect_reset(self, now: float) -> None:
@@ -136,7 +136,12 @@ class RateCheck(Check):
         if subject.axis == "yaw":
             own_surge = surge
         surge = min(max(own_surge, surge), min(own_surge, surge) + self._allowed.surge) ** 2
-        common = min(abs(own_rate), abs(rate) * self.model.coefficients[0])
+        common = min(abs(own_rate), abs(rate) * self.model.coefficients[0]) * (
+            own_rate * rate > 0.0
+        )
+        if self._skids:  # Wheels that turn against the ground may hardly turn the body.
+            common = max(common, abs(own_rate) / 2.0)
+        common = max(common - self._allowed.moving, 0.0)
         return _Node(
             time,
             own,
@@ -150,9 +155,11 @@ class RateCheck(Check):
             abs(rate) * (subject.lateness + reference.lateness),
         )
 
-    def _window(self, steps: int, record: bool = False) -> tuple[float, float, float]:
-        """Return the newest window's error, its tolerated part and its variance."""
-        now, then, model = self._nodes[-1], self._nodes[-1 - steps], self.model
+    def _window(
+        self, steps: int, back: int = 0, record: bool = False
+    ) -> tuple[float, float, float]:
+        """Return the error, tolerated part and variance of a window that ends so far back."""
+        now, then, model = self._nodes[-1 - back], self._nodes[-1 - back - steps], self.model
         span, moving, common = (
             now.time - then.time,
             now.moving - then.moving,
@@ -172,7 +179,8 @@ class RateCheck(Check):
         if record:
             share = 1.0 / steps if steps == _LEARNED_WINDOWS[-1] else 0.0
             mean, shapes = (turned, span, distance, -change), (1.0, moving, surges, scrubbed)
-            model.rows.append((now.time, observed, share, 3.0 * lasting**2, known, *mean, *shapes))
+            row = now.time, observed, steps, share, 3.0 * lasting**2, known
+            model.rows.append((*row, *mean, *shapes))
         # An offset learned in motion may have been the ground's doing, so none is tolerated too.
         rest = self._bias * gain
         offset = (bias - rest) * span + veer * distance
@@ -182,6 +190,14 @@ class RateCheck(Check):
         if self._finds_bias:
             tolerated += MOST_BIAS * (span if self._parked_time < _PARKED_LEARNING else moving)
         return error, tolerated, known + noise + wander * moving + lag * surges + scrub * scrubbed
+
+    def _ratio(self, steps: int, back: int) -> float:
+        if steps + back >= len(self._nodes):
+            return 0.0
+        error, tolerated, variance = self._window(steps, back)
+        if back and error * self._window(steps)[0] < 0.0:
+            return 0.0  # One wild heading is a turn there and back.
+        return max(abs(error) - tolerated, 0.0) ** 2 / variance / self._limit(steps, STEP)
 
     def _judge(self, moving: bool) -> None:
         nodes, model = self._nodes, self.model
@@ -195,22 +211,25 @@ class RateCheck(Check):
                 self._parked_gap -= now.reference - nodes[-2].reference
                 if self._parked_time > 2.0:
                     self._bias = self._parked_gap / self._parked_time
-        ratio, strongest, z, smallest, excess = 0.0, 1, 0.0, math.inf, 0.0
+        ratios, z, lone, smallest, excess = {}, 0.0, 0.0, math.inf, 0.0
         for steps in _WINDOWS:
             if steps >= len(nodes) or (span := now.time - nodes[-1 - steps].time) > 1.2 * GATHERING:
                 break
-            error, tolerated, variance = self._window(steps, learns and steps in _LEARNED_WINDOWS)
-            if steps == 1:
-                z = error / math.sqrt(variance)
+            error, tolerated, variance = self._window(
+                steps, 0, learns and steps in _LEARNED_WINDOWS
+            )
             threshold = math.sqrt(self._limit(steps, dt) * variance)
             smallest = min(smallest, (tolerated + threshold) / span)
             beyond = max(abs(error) - tolerated, 0.0)
             allowance = max(tolerated + threshold - self._tolerance / 2.0, 0.0)
             excess = max(excess, abs(error) - allowance)
-            if (lasting := self._lasting(steps, (beyond / threshold) ** 2)) > ratio:
-                ratio, strongest = lasting, steps
+            ratios[steps] = (beyond / threshold) ** 2
+            if steps == 1:
+                z = error / math.sqrt(variance)
+                lone = beyond * beyond / variance / self._lone_limit(dt, model.tails)
+        ratio, strongest = max((lone, 1), self._strongest(ratios, max(ratios), self._ratio))
         self.detectable[self.axis] = smallest
-        self._score(ratio, strongest, (z,))
+        self._score(ratio, strongest, (z,), model.tails)
         if ratio > 1.0 and now.time < self._reset_until:
             nodes.clear()
         elif ratio > 1.0:

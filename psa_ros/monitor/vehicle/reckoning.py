@@ -5,12 +5,14 @@ import math
 from dataclasses import dataclass
 
 from psa_ros.monitor.vehicle.steering import BLIND, unlearned
-from psa_ros.monitor.vehicle.track import Track
+from psa_ros.monitor.vehicle.track import Rank, Track
 
 _STRIDE = 0.25
 """Seconds over which the path is taken to be straight."""
 _SIDESLIP = 0.002
 """Tyres give in a curve, so a fast vehicle's course leaves its heading: radians for each m/s."""
+_AGILE_SPEED = 8.0
+"""Above so many m/s, grip limits how fast a vehicle can turn."""
 _SWEEP_WAY = 10.0
 """Metres over which turns in one direction count as one."""
 
@@ -39,6 +41,11 @@ class Reckoner:
         self.time = -math.inf
         self.position = self.velocity = 0j
         self.angle = self.path = self.turned = self.heading_variance = self._sweep = 0.0
+        self.swerve_variance = 0.0
+        """Of the heading's variance, the part that came of turning."""
+        self.scales = 1.0, 1.0
+        """Learned factors on the two parts. They hold for the best source of turn alone."""
+        self._best = Rank.ESTIMATOR
         self.seeing_since = math.inf
         """The speed has been known from this time on."""
         self.steering = BLIND
@@ -82,10 +89,17 @@ class Reckoner:
         self.turned += abs(turn)
         self._sweep = self._sweep * math.exp(-abs(step) / _SWEEP_WAY) + turn
         beyond_noise = max(abs(turn) - (source.noise * abs(dt) if source else 0.0), 0.0)
-        self.heading_variance += steering.noise(abs(dt) * moving, beyond_noise, abs(self._sweep))
-        self.heading_variance += (_SIDESLIP * abs(self.velocity)) ** 2 * beyond_noise
-        if source and moving:
-            self.heading_variance += 2.0 * source.noise**2 * source.period * abs(dt)
+        in_time, in_turns = steering.noise(abs(dt) * moving, beyond_noise, abs(self._sweep))
+        in_turns += (_SIDESLIP * abs(self.velocity)) ** 2 * beyond_noise
+        if source:
+            self._best = min(self._best, source.rank)
+            steer, swerve = self.scales if source.rank is self._best else (1.0, 1.0)
+            measured = 2.0 * source.noise**2 * source.period * abs(dt) * moving
+            in_time, in_turns = in_time * steer + measured * max(steer, 1.0), in_turns * swerve
+        else:
+            in_time /= max(abs(self.velocity) / _AGILE_SPEED, 1.0) ** 2
+        self.heading_variance += in_time + in_turns
+        self.swerve_variance += in_turns
         self.time = time
 
     def _since(self, track: Track | None, time: float) -> float:

@@ -22,11 +22,11 @@ class Steering(NamedTuple):
     drift: float = 0.0
     gain: float = 0.0
 
-    def noise(self, seconds: float, turn: float, sweep: float) -> float:
-        """Return the heading's variance gathered in a stretch, which ends a longer ``sweep``."""
+    def noise(self, seconds: float, turn: float, sweep: float) -> tuple[float, float]:
+        """Return the heading's variance from a time, and from a turn that ends a longer sweep."""
         in_time = (self.each_second + _DRIFT_TIME * self.drift_variance) * seconds
         # A wrong gain errs alike all through a sweep, so its variance grows as the square.
-        return in_time + (self.each_radian + 4.0 * self.gain_variance * (0.5 + sweep)) * turn
+        return in_time, (self.each_radian + 4.0 * self.gain_variance * (0.5 + sweep)) * turn
 
     def learn(self, correction: float, variance: float, seconds: float, turn: float) -> "Steering":
         """Take the angle by which the path had to be turned after so long and so much turning."""

@@ -56,6 +56,7 @@ def fit(parts: Sequence[Sums]) -> Fitted:
     model, free = (fitted(s, folds[0] + folds[1]) for s in (structure, frozenset(names)))
     rows = [part.rows for part in parts]
     model.variances = np.average([part.variances for part in parts], 0, rows).tolist()
+    model.tails = min(part.tails for part in parts)
     values = model.values()
     for term, spread in zip(blank.terms, free.spreads, strict=True):
         if term.name not in structure:

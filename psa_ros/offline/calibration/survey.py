@@ -37,6 +37,7 @@ class Sums:
     blank: SensorModel
     folds: tuple[RegressionStatistics, RegressionStatistics]
     variances: list[float]
+    tails: float
     rows: int
     covered: int
     """Rows within three deviations of a model that was fitted without them."""
@@ -143,4 +144,4 @@ def _sum(model: SensorModel, blank: SensorModel) -> Sums | None:
     model.fit(samples)
     folds = model.statistics(halves[0]), model.statistics(halves[1])
     blank.rows = []
-    return Sums(blank, folds, model.variances, len(samples.y), covered)
+    return Sums(blank, folds, model.variances, model.tails, len(samples.y), covered)

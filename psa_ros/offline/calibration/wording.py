@@ -29,11 +29,16 @@ def describe_model(name: str, fitted: Fitted) -> Iterator[str]:
     if "delay" in needed:
         verb, delay = "lag" if values["delay"] > 0.0 else "lead", abs(values["delay"])
         yield f"stamps {verb} by {delay * 1000:.0f} ms against {witness or 'odometry'}"
+    for term, ways in ("ahead", ("behind", "ahead of")), ("left", ("right of", "left of")):
+        if term in needed:
+            way = ways[values[term] > 0.0]
+            yield f"lies {abs(values[term]):.2f} m {way} where the transforms put it"
     if "veer" in needed:
         yield f"veers from {witness} by {values['veer']:.2g} rad for each metre"
     if fitted.rest_bias and abs(fitted.rest_bias) > 5e-4:
         unit = _UNITS["vx" if axis == "vx" else "yaw_rate"]
         yield f"differs from {witness} at rest by {fitted.rest_bias:.2g} {unit}"
+    yield f"has the tails of a Student-t with {values['tails']:g} degrees in its {name} model"
     yield f"has {fitted.covered:.1%} of held-out errors within 3 sigma of its {name} model"
 
 

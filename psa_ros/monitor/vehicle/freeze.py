@@ -1,0 +1,56 @@
+"""A position that repeats itself: no news at first, and frozen once the robot has moved on."""
+
+import math
+
+from psa_ros.monitor.report import Cause
+from psa_ros.monitor.vehicle.check import Alarm
+from psa_ros.monitor.vehicle.position import PositionCheck
+
+_REPEAT_TIME = 1.0
+"""Seconds for which some drivers send each fix again."""
+_RELEASE_TIME = 5.0
+"""Seconds after a start for which some receivers still hold the place at which they stood."""
+
+
+class FreezeCheck:
+    """Learns which holds are this sensor's habit, from those that ended by themselves."""
+
+    def __init__(self, check: PositionCheck) -> None:
+        self._check = check
+        self._resends = self._parks = self._roams = False
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the hold, but not the habits."""
+        self.alarm: Alarm | None = None
+        self._since = -math.inf
+        self._in_motion = self._at_rest = False
+
+    def holds(self, stamp: float, position: complex) -> bool:
+        """Return whether a fix only repeats the last one, though the robot has moved."""
+        check = self._check
+        if not check.fixes or position != check.fixes[-1].position:
+            lasted = stamp - self._since
+            self._resends |= self._in_motion and lasted < _REPEAT_TIME
+            self._parks |= self._at_rest and lasted < _RELEASE_TIME
+            self._roams |= (
+                not self._at_rest and stamp - check.reckoner.witnesses.moved_at > _RELEASE_TIME
+            )
+            self.restart()
+            self._since = stamp
+            return False
+        last = check.fixes[-1]
+        now = check.reckon(stamp, position, 0.0, 0.0)
+        if now.path == last.path:
+            self._since, self._at_rest = stamp, True
+            return False
+        self._in_motion = True
+        patience = _REPEAT_TIME * (self._resends or check.model.learning)
+        if self._at_rest and (self._parks or not self._roams):
+            patience = _RELEASE_TIME
+        gone = abs(now.reckoned - last.reckoned) > min(check.detectable.get("x", 9.0), 1.0)
+        if not self.alarm and gone and stamp - self._since >= patience:
+            self.alarm = Alarm(Cause.FROZEN, (check.channel,), self._since, culprit=check.channel)
+            self.alarm.severe = self.alarm.needs_motion = True
+            check.model.forget(self._since)
+        return True
