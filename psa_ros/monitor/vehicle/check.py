@@ -46,6 +46,25 @@ def fault_size(axis: str, size: float, deviation: float) -> FaultSize:
     return FaultSize(axis, size, *location_interval(size, deviation, 1))
 
 
+def strongest(
+    ratios: Mapping[int, float], longest: int, ratio_of: Callable[[int, int], float]
+) -> tuple[float, int]:
+    """Return the highest ratio that no single outlier explains, and its window's steps.
+
+    ``ratio_of`` takes a window's steps, and by how many its end lies back.
+    """
+    ratio, best = max(zip(ratios.values(), ratios, strict=True), default=(0.0, 2))
+    if ratio < _SUSPICIOUS:
+        return ratio, best
+    near = range(max(best // 2, min(ratios)), min(2 * best, longest + 1), best // 8 + 1)
+    tried = {steps: ratio_of(steps, 0) for steps in near if steps not in ratios} | dict(ratios)
+    return max(
+        (min(ratio, max(2.0 * ratio_of(steps, 1), _SUSPICIOUS)), steps)
+        for steps, ratio in tried.items()
+        if ratio >= _SUSPICIOUS
+    )
+
+
 class Check:
     """Tests one sensor against others. ``ratio`` is the least K-L distance over its threshold."""
 
@@ -90,24 +109,6 @@ class Check:
 
     def _chance(self, seconds: float) -> float:
         return min(self._rate * seconds / _WINDOWS, 0.1)
-
-    def _strongest(
-        self, ratios: Mapping[int, float], longest: int, ratio_of: Callable[[int, int], float]
-    ) -> tuple[float, int]:
-        """Return the highest ratio that no single outlier explains, and its window's steps.
-
-        ``ratio_of`` takes a window's steps, and by how many its end lies back.
-        """
-        ratio, best = max(zip(ratios.values(), ratios, strict=True), default=(0.0, 2))
-        if ratio < _SUSPICIOUS:
-            return ratio, best
-        near = range(max(best // 2, min(ratios)), min(2 * best, longest + 1), best // 8 + 1)
-        tried = {steps: ratio_of(steps, 0) for steps in near if steps not in ratios} | dict(ratios)
-        return max(
-            (min(ratio, max(2.0 * ratio_of(steps, 1), _SUSPICIOUS)), steps)
-            for steps, ratio in tried.items()
-            if ratio >= _SUSPICIOUS
-        )
 
     def _score(
         self, ratio: float, steps: int, z: tuple[float, ...], tails: float, *, loud: bool = False

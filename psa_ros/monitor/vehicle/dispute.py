@@ -8,6 +8,7 @@ from psa_ros.monitor.report import Cause
 from psa_ros.monitor.vehicle.check import Alarm, fault_size
 from psa_ros.monitor.vehicle.congruence import Congruence
 from psa_ros.monitor.vehicle.leg import Fix, PositionModel
+from psa_ros.monitor.vehicle.track import MEMORY
 
 _EXPLAINED = 8.0
 """Squared deviations within which an error is what healthy sensors show."""
@@ -36,13 +37,14 @@ class Dispute:
         self, alarm: Alarm, model: PositionModel, fixes: Sequence[Fix], steps: int, support: float
     ) -> None:
         self.alarm, self._model, self._fixes, self._support = alarm, model, fixes, support
-        fix, oldest = fixes[-1], fixes[0]
+        fix = fixes[-1]
         self.anchor = anchor = fixes[-1 - steps]
         self.leg = model.leg(anchor, fix)
         span = fix.time - anchor.time
         self.steps = self._found_steps = steps
         self._rate, self._speed = abs(self.leg.error) / span, self.leg.chord / span
-        self._oldest, self._found_span, self._error = oldest, span, self.leg.error
+        self._found_span, self._error = span, self.leg.error
+        self._oldest = next(each for each in fixes if each.time >= anchor.time - MEMORY)
         self._slip = math.inf
         """The size of a jump that slipping wheels could have made, if it goes on growing."""
         self.agreeing = 0
@@ -100,7 +102,8 @@ class Dispute:
         before, self.leg = self.leg, self._model.leg(self.anchor, fix)
         explained = self.leg.squared < _EXPLAINED
         jump = alarm.cause is Cause.JUMP
-        back = leapt and abs(self.leg.error) < 0.7 * abs(before.error)
+        leapt = leapt and abs(self.leg.error - before.error) > 0.4 * abs(before.error)
+        back = leapt and abs(self.leg.error) < abs(before.error)
         if (explained and (jump or back)) or ((jump or leapt) and self._jumped_back(fix)):
             return "explained"
         if jump and self.steps == 2 and not alarm.culprit:
@@ -135,7 +138,8 @@ class Dispute:
         if self._oldest is self.anchor:
             return False
         now, before = (self._model.leg(self._oldest, end) for end in (fix, self.anchor))
-        return now.squared < _EXPLAINED and abs(now.error) < 0.6 * abs(before.error)
+        nearer = abs(now.error) < 0.6 * abs(before.error)
+        return nearer and now.squared < min(_EXPLAINED, before.squared - 2.0)
 
     def _agrees(self, fix: Fix) -> int:
         """Return the steps that clearly lack the drift that was found, or 0."""

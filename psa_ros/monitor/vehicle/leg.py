@@ -19,7 +19,7 @@ _TERMS = (
 _PARTS = (
     Part("noise", 0.2, 0.015, 15.0),
     Part("wander", 0.4, 0.02, 2.0),
-    Part("lag", 0.2, 0.04, 0.6),
+    Part("lag", 0.2, 0.025, 0.6),
     Part("scrub", 0.15, 0.06, 1.5, 10.0),
     Part("slip", 0.015, 0.001, 0.03),
     Part("jitter", 0.03, 0.0005, 0.2),
@@ -31,6 +31,8 @@ _CREEP, _CREEP_SHARE = 0.015, 0.015
 _TYRES, _LOOSE_SPEED = 0.002, 3.0
 """Any tyre errs by this share. More comes of loose ground, which is driven up to so many m/s."""
 _SLIDE = 0.2**2
+_SWAY, _SOIL, _SOIL_RATE = 0.014, 0.016, 0.03
+"""The least deviations: in tolerances, as a share of the way, and that in tolerances a second."""
 _SMOOTHING, _WANDER_TIME = 0.5, 30.0
 """Seconds. A receiver smooths its error over the first, and forgets it over the second."""
 _KNOWN_HEADING = 0.4**2
@@ -100,11 +102,11 @@ class PositionModel(SensorModel):
     The lever is what transforms leave out: an antenna with none, or the point that skids turn on.
     """
 
-    def __init__(self, learning_time: float, given: Mapping[str, float]) -> None:
+    def __init__(self, learning_time: float, given: Mapping[str, float], tolerance: float) -> None:
         if "steer" in given:
             given = {"swerve": given["steer"], **given}
         super().__init__(_TERMS, _PARTS, learning_time, given)
-        self.leeway = 0.0
+        self._tolerance, self.leeway = tolerance, 0.0
         """How far any fix may be off in any direction."""
         self.least_noise = self.least_wander = 0.0
         """Variances known from elsewhere, which a short drive may not have shown."""
@@ -186,5 +188,8 @@ class PositionModel(SensorModel):
                 row = now.time, moved.imag, steps, share, 10.0 * crept + 3.0 * aimed, known
                 self.rows.append((*row, *(cause.imag for cause in causes), *common, 0.0, *heading))
         error, timing = complex(length - chord, moved.imag), jitter * speeds * now.unrest
-        variances = own + along + timing, own + across, along + across
+        # The ground changes. However sharp a sensor is, a sway or a little slip is no fault.
+        swayed = self._tolerance * min(_SWAY * (1.0 + 3.0 * span), 2.5 * _SWAY)
+        least = max(swayed, min(_SOIL * path, self._tolerance * _SOIL_RATE * min(span, 10.0))) ** 2
+        variances = max(own + along + timing, least), max(own + across, least), along + across
         return Leg(error, direction, chord, *variances, slack)

@@ -6,7 +6,6 @@ The last fix shows a jump. A filter follows a drift and looks good one step ahea
 
 import cmath
 import math
-from bisect import bisect_right
 from collections import deque
 from dataclasses import replace
 from itertools import pairwise
@@ -19,17 +18,14 @@ from psa_ros.monitor.vehicle.check import TOLERATED_NOISE, Alarm, Check, fault_s
 from psa_ros.monitor.vehicle.context import Context
 from psa_ros.monitor.vehicle.course import Course
 from psa_ros.monitor.vehicle.dispute import Dispute
+from psa_ros.monitor.vehicle.drift import WINDOWS, DriftSearch
 from psa_ros.monitor.vehicle.leg import Fix, Leg, PositionModel
 from psa_ros.monitor.vehicle.rates import GATHERING
 from psa_ros.monitor.vehicle.reckoning import Reckoner
 from psa_ros.monitor.vehicle.track import Track
 from psa_ros.proficiency.prediction import Prediction
 
-_WINDOWS = (2, 4, 8, 16, 24, 32, 48, 64, 80)
-_LONGEST, _LEARNED_SPAN, _MEAN_SPAN = 16.5, 8.5, 3.5
-"""Seconds: the longest window that is tested, that teaches the noise, and that teaches the mean."""
-_GRAVE = 2.0
-"""The factor on the evidence for a grave error, as far as dead reckoning cannot have made it."""
+_LONGEST = 16.5
 _FIRST_UNREST, _WILDEST = 100.0, 2500.0
 """Before learning, a sensor's noise is taken from its last few steps, between these factors."""
 _CALM = 2.5
@@ -46,22 +42,22 @@ class PositionCheck(Check):
     def __init__(self, channel: str, context: Context) -> None:
         super().__init__(2, context.alarms_per_second)
         config, given = context.config, context.calibration(channel, "position")
-        self.channel, self.model = channel, PositionModel(config.learning_time, given)
+        self.channel, self._tolerance = channel, config.tolerance.position
+        self.model = PositionModel(config.learning_time, given, self._tolerance)
         self.sensor = config.channels[channel].role == "sensor"
         self.scatter = 0.0
         """How far from the truth the sensor is when healthy."""
         self.reckoner = Reckoner(context.witnesses)
-        self.fixes: deque[Fix] = deque(maxlen=_WINDOWS[-1] + 1)
+        self.fixes: deque[Fix] = deque(maxlen=WINDOWS[-1] + 1)
         self.anchor: Fix | None = None
         """The last fix that is trusted."""
         self.dispute: Dispute | None = None
         self.accepted = -math.inf
         """When a dispute last ended with an offset to live with."""
         self.noise_alarm: Alarm | None = None
-        self._tolerance = config.tolerance.position
         if not self.sensor:
             self.model.leeway = self._tolerance / 4.0  # An estimator is meant to correct itself.
-        self._longest = _LONGEST if self.sensor else GATHERING
+        self._search = DriftSearch(self.model, self.fixes, _LONGEST if self.sensor else GATHERING)
         self._filter = context.make_filter(*planar.pose_belief(0j, 1.0))
         self._unrest = _CALM * _FIRST_UNREST if self.model.learning else 1.0
         self._lever, self._agreed_since = 0j, 0.0
@@ -185,22 +181,13 @@ class PositionCheck(Check):
             model.leg(fixes[-2], fix, float(dt > 1.0), 1)
         jump = math.sqrt(limit * max(step.along, step.across)) + step.slack.real
         self.detectable = {"x": jump, "y": jump}
-        lone = self._lone_limit(usual, model.tails) / limit
-        if abs(step.error) > self._tolerance:
-            lone = min(lone, _LONE_STEP)
-        ratio, steps = max((step.squared / limit / lone, 1), self._drift(fix, usual, learns))
-        cause = Cause.JUMP if steps == 1 or step.squared > lone * limit else Cause.DRIFT
-        if cause is Cause.JUMP:
-            steps = 1
-        before = self._step
-        if (
-            before
-            and len(fixes) > 3
-            and fixes[-2].time - fixes[-3].time < 2.0 * usual
-            and (lasting := before.squared / limit / _LASTING_STEP) > 1.0
-            and abs(model.leg(fixes[-4], fix).error) > 0.6 * abs(before.error)
-        ):
-            ratio, cause, steps = max(ratio, lasting), Cause.JUMP, 2
+        grave = self._tolerance + 2.0 * self.scatter if self.sensor else math.inf
+        drift = self._search.run(lambda steps: self._limit(steps, usual), grave, learns)
+        if self._search.smallest < math.inf:
+            self.detectable["vx"] = self._search.smallest
+        ratio, steps, cause = *drift, Cause.DRIFT
+        if (leap := self._leap(fix, step, usual))[0] > min(ratio, 1.0):
+            ratio, steps, cause = max(ratio, leap[0]), leap[1], Cause.JUMP
         calm = 1.0 if model.learning else math.sqrt(fix.unrest)
         error, timing = step.error * calm, (step.slack.real - 2.0 * model.leeway) ** 2
         z = error.real / (step.along + timing) ** 0.5, error.imag / (step.across + timing) ** 0.5
@@ -223,40 +210,21 @@ class PositionCheck(Check):
         elif moving:
             model.advance(min(dt, 2.0))
 
-    def _drift(self, fix: Fix, usual: float, learns: bool) -> tuple[float, int]:
-        """Return the ratio and the steps of the strongest window."""
-        fixes, model, ratios = self.fixes, self.model, {}
-        longest = len(fixes) - 1
-        while fix.time - fixes[-1 - longest].time > self._longest:
-            longest -= 1
-        for steps in _WINDOWS[: bisect_right(_WINDOWS, longest)]:
-            then = fixes[-1 - steps]
-            span, share = fix.time - then.time, None
-            if learns and steps <= 32 and (span < _LEARNED_SPAN or steps == 2):
-                # One window gives the mean, as the others only tell the same again.
-                share = (
-                    _MEAN_SPAN / 2.0 < span < _MEAN_SPAN or (steps == 2 and span > 1.0)
-                ) / steps
-            leg, limit = model.leg(then, fix, share, steps), self._limit(steps, usual)
-            ratios[steps] = self._weigh(leg, span) / limit
-            self.detectable["vx"] = math.sqrt(limit * leg.along) / span
-
-        def ratio_of(steps: int, back: int) -> float:
-            if steps + back >= len(fixes):
-                return 0.0
-            then, now = fixes[-1 - back - steps], fixes[-1 - back]
-            return self._weigh(model.leg(then, now), now.time - then.time) / self._limit(
-                steps, usual
-            )
-
-        return self._strongest(ratios, longest, ratio_of)
-
-    def _weigh(self, leg: Leg, span: float) -> float:
-        """An error far beyond tolerance matters, even from a sensor that has such moments."""
-        size, squared = abs(leg.error), leg.squared
-        if size < self._tolerance + 2.0 * self.scatter or span > GATHERING or not self.sensor:
-            return squared
-        return max(squared, min(_GRAVE * squared, size * size / (leg.reckoning + 1e-9)))
+    def _leap(self, fix: Fix, step: Leg, usual: float) -> tuple[float, int]:
+        """Return the ratio of a jump in this step or the one before, and how far back it began."""
+        fixes, before, limit = self.fixes, self._step, self._limit(1, usual)
+        if (
+            before
+            and len(fixes) > 3
+            and fixes[-2].time - fixes[-3].time < 2.0 * usual
+            and (lasting := before.squared / limit / _LASTING_STEP) > 1.0
+            and abs(self.model.leg(fixes[-4], fix).error) > 0.6 * abs(before.error)
+        ):
+            return lasting, 2
+        lone = self._lone_limit(usual, self.model.tails)
+        if abs(step.error) > self._tolerance:
+            lone = min(lone, _LONE_STEP * limit)
+        return step.squared / lone, 1
 
     def _follow_noise(self, fix: Fix, step: Leg) -> None:
         """Differences of errors show the noise and not a drift, which must not widen the test."""
@@ -306,6 +274,4 @@ class PositionCheck(Check):
     def _measure(self, dispute: Dispute) -> None:
         # An estimator may wander with its sensors, but it has no reason to leap.
         scatter = self.scatter if self.sensor or dispute.alarm.cause is not Cause.JUMP else 0.0
-        dispute.measure(
-            self._limit(min(dispute.steps, _WINDOWS[-1]), 0.2), self._tolerance, scatter
-        )
+        dispute.measure(self._limit(min(dispute.steps, WINDOWS[-1]), 0.2), self._tolerance, scatter)

@@ -5,7 +5,7 @@ from collections import deque
 from typing import NamedTuple
 
 from psa_ros.monitor.report import Cause
-from psa_ros.monitor.vehicle.check import Alarm, Check, fault_size
+from psa_ros.monitor.vehicle.check import Alarm, Check, fault_size, strongest
 from psa_ros.monitor.vehicle.context import Context
 from psa_ros.monitor.vehicle.learning import Part, SensorModel, Term
 from psa_ros.monitor.vehicle.track import Rank, Track
@@ -227,13 +227,13 @@ class RateCheck(Check):
             if steps == 1:
                 z = error / math.sqrt(variance)
                 lone = beyond * beyond / variance / self._lone_limit(dt, model.tails)
-        ratio, strongest = max((lone, 1), self._strongest(ratios, max(ratios), self._ratio))
+        ratio, best = max((lone, 1), strongest(ratios, max(ratios), self._ratio))
         self.detectable[self.axis] = smallest
-        self._score(ratio, strongest, (z,), model.tails)
+        self._score(ratio, best, (z,), model.tails)
         if ratio > 1.0 and now.time < self._reset_until:
             nodes.clear()
         elif ratio > 1.0:
-            self._raise(strongest, excess)
+            self._raise(best, excess)
         elif self.alarm and self._has_ended(self.alarm):
             self.alarm = None
         if not self.alarm and moving:
