@@ -65,7 +65,7 @@ def _finding(alarm: Alarm, channel: str) -> Finding:
     return Finding(
         cause,
         detail,
-        severe=alarm.severe or cause is Cause.FROZEN,
+        severe=alarm.severe or (cause is Cause.FROZEN and bool(others)),
         ambiguous=not alarm.culprit and bool(others),
         needs_motion=alarm.needs_motion,
         size=size,

@@ -8,6 +8,7 @@ from psa_ros.monitor.vehicle.position import PositionCheck
 
 _REPEAT_TIME = 1.0
 """Seconds for which some drivers send each fix again."""
+_SURELY_MOVED = 0.15
 _RELEASE_TIME = 5.0
 """Seconds after a start for which some receivers still hold the place at which they stood."""
 
@@ -18,6 +19,8 @@ class FreezeCheck:
     def __init__(self, check: PositionCheck) -> None:
         self._check = check
         self._resends = self._parks = self._roams = False
+        self._finest = math.inf
+        """The smallest change that it has shown. Its values are no coarser than that."""
         self.restart()
 
     def restart(self) -> None:
@@ -31,6 +34,8 @@ class FreezeCheck:
         check = self._check
         if not check.fixes or position != check.fixes[-1].position:
             lasted = stamp - self._since
+            if check.fixes:
+                self._finest = min(self._finest, abs(position - check.fixes[-1].position))
             self._resends |= self._in_motion and lasted < _REPEAT_TIME
             self._parks |= self._at_rest and lasted < _RELEASE_TIME
             self._roams |= (
@@ -48,9 +53,12 @@ class FreezeCheck:
         patience = _REPEAT_TIME * (self._resends or check.model.learning)
         if self._at_rest and (self._parks or not self._roams):
             patience = _RELEASE_TIME
-        gone = abs(now.reckoned - last.reckoned) > min(check.detectable.get("x", 9.0), 1.0)
-        if not self.alarm and gone and stamp - self._since >= patience:
+        way = min(check.detectable.get("x", 9.0), 1.0, 3.0 * self._finest + _SURELY_MOVED)
+        lasted = stamp - self._since
+        if not self.alarm and abs(now.reckoned - last.reckoned) > way and lasted >= patience:
             self.alarm = Alarm(Cause.FROZEN, (check.channel,), self._since, culprit=check.channel)
-            self.alarm.severe = self.alarm.needs_motion = True
+            self.alarm.needs_motion = True
             check.model.forget(self._since)
+        if self.alarm:
+            self.alarm.severe = lasted > _REPEAT_TIME
         return True
