@@ -20,6 +20,7 @@ def main() -> None:
     add("-n", "--trials", type=int, default=40, help="of each fault on each run (%(default)s)")
     add("--seed", type=int, default=0, help="of the faults and the simulated robots")
     add("--hours", type=float, default=100.0, help="of healthy simulation (%(default)g)")
+    add("--tuning", type=float, default=60.0, help="minutes that tune the peers (%(default)g)")
     add("--keep", type=Path, default="build/verdicts", help="finished pieces (%(default)s)")
     add("-j", "--jobs", type=int, default=os.cpu_count() or 1, help="processes (%(default)s)")
     add("-v", "--verbose", action="store_true", help="list each miss and false alarm")

@@ -2,8 +2,9 @@
 
 The peers share one EKF, fitted in two ways to the very run that is then faulted; for each run and
 fault, a peer is given the way that serves it better. On that run each has its thresholds lowered
-as far as it can go with no more false alarms than ours. Any alarm of a peer counts, while ours
-must be on the faulty channel. A trial counts if no detector is in alarm at its onset.
+as far as it can go with no more false alarms than ours. No alarm in ten minutes says little of a
+rate, so a simulated robot drives on for the time of --tuning. Any alarm of a peer counts, while
+ours must be on the faulty channel. A trial counts if no detector is in alarm at its onset.
 A cell gives the misses, and the mean delay in seconds with a miss taken as the deadline.
 """
 
@@ -30,11 +31,11 @@ from benchmarks.verdicts.detectors import (
 )
 from benchmarks.verdicts.ekf import Model, fit
 from benchmarks.verdicts.output import chosen, details, each, met, table
-from benchmarks.verdicts.runs import Run, load
+from benchmarks.verdicts.runs import Run, lengthened, load
 from benchmarks.verdicts.scenarios import FAULTS, Trial, draw
 from benchmarks.verdicts.timeline import Timeline, episodes
 from psa_ros.monitor.report import State
-from psa_ros.offline.replay import Event
+from psa_ros.offline.replay import Event, replay
 
 RUNS = tuple(name for name in injected.RUNS if name != "plaza2")
 """None of the peers takes ranges to beacons."""
@@ -126,11 +127,13 @@ def _mark(name: str, delays: Delays) -> tuple[int, float]:
 
 def _contest(name: str, options: Namespace) -> Contest:
     run = load(name, options.seed)
-    allowed = Timeline.of(run).alarms(State.DEGRADED, start=run.learned)
+    healthy = partial(lengthened, run, options.seed, 60.0 * options.tuning)
+    timeline = Timeline(replay(run.config, healthy()), run.start)
+    allowed = timeline.alarms(State.DEGRADED, start=run.learned)
     trials = draw(run, options)
     ours = injected.outcomes(run, trials, recovery=False)
     models = dict.fromkeys(fit(run, stiff) for stiff in (False, True))
-    entries = [_enter(run, model, trials, allowed) for model in models]
+    entries = [_enter(run, healthy(), model, trials, allowed) for model in models]
     counted = [
         index
         for index, outcome in enumerate(ours)
@@ -145,15 +148,17 @@ def _contest(name: str, options: Namespace) -> Contest:
                 delays[index][peer] = delay[peer]
     return Contest(
         name,
-        (run.duration - run.learned) / 3600,
+        (timeline.times[-1] - run.learned) / 3600,
         {OURS: allowed} | {peer: max(e.false_alarms[peer] for e in entries) for peer in PEERS},
         [(trials[index], delays[index]) for index in counted],
         "; ".join(entry.setup for entry in entries),
     )
 
 
-def _enter(run: Run, model: Model, trials: list[Trial], allowed: int) -> Entry:
-    whole = collect(statistics(run.measurements, model))
+def _enter(
+    run: Run, events: Iterable[Event], model: Model, trials: list[Trial], allowed: int
+) -> Entry:
+    whole = collect(statistics(run.measure(events), model))
     healthy = _within(whole, run.learned, math.inf)
     levels = {peer: tune(peer, healthy, allowed) for peer in PEERS}
     # The filter's own limits are the tightest that leave the healthy run as it was.

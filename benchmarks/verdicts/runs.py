@@ -140,6 +140,14 @@ def load(name: str, seed: int = 0) -> Run:
         return Run(name, config, events, bag.start, STEPS.get(name, math.nan))
 
 
+def lengthened(run: Run, seed: int, seconds: float) -> Iterable[Event]:
+    """Return a run's events and, if it is simulated, those that follow them up to a time."""
+    if run.name not in ROBOTS or seconds <= SIMULATED_SECONDS:
+        return run.events
+    vehicle, sensors = ROBOTS[run.name]
+    return Simulator(sensors, vehicle, seed=seed).run(seconds)
+
+
 def find(name: str) -> Path | None:
     """Return a recording's folder, if it is there."""
     return next(DATA.glob(f"*/{name}"), None)
