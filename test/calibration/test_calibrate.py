@@ -1,6 +1,7 @@
 """``psa calibrate`` finds what was put in, says so, and writes a file that the engine takes."""
 
 import re
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -36,7 +37,22 @@ def test_two_recordings_give_the_gain_bias_and_lag_and_end_learning(tmp_path):
     assert turn.bias / turn.gain == pytest.approx(-0.008, abs=0.002)
     assert 55 < int(re.search(r"gps stamps lag by (\d+) ms", said)[1]) < 105
     assert "held-out" in said and "not healthy" not in said
+    assert_known_from_the_start(config)
 
+
+def test_a_file_of_release_0_1_0_still_ends_learning():
+    assert_known_from_the_start(load_config(Path(__file__).with_name("release_0_1_0.yaml")))
+
+
+def test_an_antenna_with_no_transform_is_placed(tmp_path):
+    simulator = Simulator((*SENSORS[:2], Rtk(rate=5.0, lever=(-0.6, 0.0))), seed=0)
+    events = (event for event in simulator.run(150) if event[1] != "/tf_static")
+    said = calibrate(tmp_path / "p.yaml", write_bag(tmp_path / "drive", events))
+    assert 0.5 < float(re.search(r"gps lies ([\d.]+) m behind", said)[1]) < 0.7
+    assert load_config(tmp_path / "p.yaml").channels["gps"].calibration["position"].tails >= 4.0
+
+
+def assert_known_from_the_start(config):
     fault = Fault("jump", "/gps/fix", 15.0, size=0.6)
     reports = list(replay(config, Simulator(SENSORS, seed=7, faults=[fault]).run(16)))
     assert not any(report.learning for report in reports)

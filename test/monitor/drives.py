@@ -2,6 +2,8 @@
 
 from psa_ros.monitor.report import State
 from psa_ros.offline.replay import Replay
+from psa_ros.sim.edits import changed
+from psa_ros.sim.messages import heading
 from psa_ros.sim.robot import FIELD
 from psa_ros.sim.sensors import Gnss, Imu, Wheels
 from psa_ros.sim.simulator import Simulator
@@ -68,3 +70,9 @@ def on(topic, change):
         return [(time, name, change(message))] if change else []
 
     return edit
+
+
+def speed_alone(message):
+    """Make odometry that of a car, which tells no turn."""
+    message = changed(message, "twist.twist.angular.z", 0.0)
+    return changed(message, "pose.pose.orientation", heading(0.0))

@@ -3,14 +3,12 @@
 from dataclasses import replace
 
 import pytest
-from drives import CRUISE, GPS, IMU, STOP, WHEELS, Drive, channel, first, on, worst
+from drives import CRUISE, GPS, IMU, STOP, WHEELS, Drive, channel, first, on, speed_alone, worst
 
 from psa_ros.monitor.config.filter import FilterConfig
 from psa_ros.monitor.config.schema import Tolerance
 from psa_ros.monitor.report import Cause, State
-from psa_ros.sim.edits import changed
 from psa_ros.sim.faults import Fault
-from psa_ros.sim.messages import heading
 from psa_ros.sim.robot import CAR, FIELD
 from psa_ros.sim.sensors import Beacon, Gnss, PoseSensor, Rtk, Wheels
 
@@ -220,11 +218,6 @@ def test_with_no_wheels_a_pose_and_a_receiver_check_each_other():
 def test_skidding_wheels_with_no_gyro_are_learned_from_the_track():
     reports = Drive((Wheels(rate=10.0, yaw_gain=1.7), Rtk(rate=5.0)), seed=3).go(250)
     assert worst(reports) < State.FAILED and reports[-1].state is State.OK
-
-
-def speed_alone(message):
-    message = changed(message, "twist.twist.angular.z", 0.0)
-    return changed(message, "pose.pose.orientation", heading(0.0))
 
 
 def test_a_cars_speed_alone_checks_a_receiver():

@@ -29,7 +29,7 @@ _LONGEST = 16.5
 _FIRST_UNREST, _WILDEST = 100.0, 2500.0
 """Before learning, a sensor's noise is taken from its last few steps, between these factors."""
 _CALM = 2.5
-"""Recent noise up to this multiple of the model's variance is chance, and widens nothing."""
+"""Recent noise up to this multiple of a learned model's variance is chance, and widens nothing."""
 _LONE_STEP, _LASTING_STEP = 1.25, 0.55
 """Factors on a step's limit. Outliers are common and come back; a step that stays is rare."""
 _SURE = 0.05
@@ -59,7 +59,7 @@ class PositionCheck(Check):
             self.model.leeway = self._tolerance / 4.0  # An estimator is meant to correct itself.
         self._search = DriftSearch(self.model, self.fixes, _LONGEST if self.sensor else GATHERING)
         self._filter = context.make_filter(*planar.pose_belief(0j, 1.0))
-        self._unrest = _CALM * _FIRST_UNREST if self.model.learning else 1.0
+        self._unrest = _FIRST_UNREST if self.model.learning else 1.0
         self._lever, self._agreed_since = 0j, 0.0
         self._step: Leg | None = None
         self._course = Course(self.model, self.reckoner)
@@ -98,7 +98,7 @@ class PositionCheck(Check):
             reckoner.steering,
             min(surge, 1.0),
             velocity * lateness,
-            max(self._unrest / _CALM, 1.0),
+            max(self._unrest / (1.0 if self.model.learning else _CALM), 1.0),
             declared,
         )
 
@@ -230,9 +230,9 @@ class PositionCheck(Check):
         """Differences of errors show the noise and not a drift, which must not widen the test."""
         change = step.error - (self._step.error if self._step else 0j)
         squared, self._step = Leg(change, *step[1:]).squared / 4.0, step
-        most = _WILDEST if self.model.learning else TOLERATED_NOISE**2
+        most = _WILDEST if self.model.learning else _CALM * TOLERATED_NOISE**2
         level = self._unrest + 0.12 * (min(squared, 5.0) * fix.unrest - self._unrest)
-        self._unrest = min(level, _CALM * most)
+        self._unrest = min(level, most)
 
     def _raise(self, fix: Fix, cause: Cause, steps: int) -> None:
         anchor, oldest, speed = self.fixes[-1 - steps], self.fixes[0], self.reckoner.witnesses.speed

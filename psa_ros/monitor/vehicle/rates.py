@@ -87,7 +87,9 @@ class RateCheck(Check):
         self._nodes: deque[_Node] = deque(maxlen=_WINDOWS[-1] + 1)
         self._bias = given.get("bias", 0.0) / given.get("gain", 1.0)
         """The offset at rest, which is surely the sensor's own."""
-        self._finds_bias = "bias" not in given
+        self._bias_fixed = "bias" in given
+        self._finds_bias = not self._bias_fixed
+        """Whether any plausible bias is still tolerated."""
         self._learning_time = config.learning_time
         self._own_rate = self._parked_time = self._parked_gap = 0.0
         self._alarm_rate, self._alarm_steps = 0.0, 1
@@ -183,9 +185,11 @@ class RateCheck(Check):
             model.rows.append((*row, *mean, *shapes))
         # An offset learned in motion may have been the ground's doing, so none is tolerated too.
         rest = self._bias * gain
-        offset = (bias - rest) * span + veer * distance
+        offset = (bias - rest) * moving + veer * distance
+        if self.rest_bias is None and not self._bias_fixed:  # What passed for a veer may be a bias.
+            offset += (bias + veer * now.distance / max(now.moving, 1.0)) * parked
         error = observed - gain * turned + delay * change - rest * span - offset / 2.0
-        tolerated = slack + lasting + allowed.parked * parked + abs(offset) / 2.0
+        tolerated = slack + lasting + allowed.parked * gain * parked + abs(offset) / 2.0
         tolerated += self._leeway + 2.0 * model.spreads[0] * common
         if self._finds_bias:
             tolerated += MOST_BIAS * (span if self._parked_time < _PARKED_LEARNING else moving)
@@ -203,14 +207,8 @@ class RateCheck(Check):
         nodes, model = self._nodes, self.model
         now, dt = nodes[-1], nodes[-1].time - nodes[-2].time
         learns = not self.alarm and bool(model.due)
-        if learns and not moving:
-            learns = self._finds_bias and self._parked_time < _PARKED_LEARNING
-            if learns:
-                self._parked_time += dt
-                self._parked_gap += now.subject - nodes[-2].subject
-                self._parked_gap -= now.reference - nodes[-2].reference
-                if self._parked_time > 2.0:
-                    self._bias = self._parked_gap / self._parked_time
+        if not moving:
+            learns = self._learn_rest(dt) and learns and self._finds_bias
         ratios, z, lone, smallest, excess = {}, 0.0, 0.0, math.inf, 0.0
         for steps in _WINDOWS:
             if steps >= len(nodes) or (span := now.time - nodes[-1 - steps].time) > 1.2 * GATHERING:
@@ -239,7 +237,21 @@ class RateCheck(Check):
         if not self.alarm and moving:
             model.advance(dt)
             self._finds_bias &= model.motion_time < self._learning_time
+            self._bias_fixed |= not self._finds_bias and self.rest_bias is not None
             self._correct()
+
+    def _learn_rest(self, dt: float) -> bool:
+        """The first quiet seconds at rest show the bias. Return whether these are some of them."""
+        if self.alarm and self.rest_bias is None:
+            self._parked_time = self._parked_gap = 0.0
+        if self.alarm or self._bias_fixed or self._parked_time >= _PARKED_LEARNING:
+            return False
+        then, now = self._nodes[-2], self._nodes[-1]
+        self._parked_time += dt
+        self._parked_gap += now.subject - then.subject - (now.reference - then.reference)
+        if self.rest_bias is not None:
+            self._bias = self._parked_gap / self._parked_time
+        return True
 
     def _raise(self, steps: int, excess: float) -> None:
         now, then = self._nodes[-1], self._nodes[-1 - steps]
