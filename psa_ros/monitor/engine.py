@@ -45,7 +45,7 @@ class Engine:
             for assessor in self.assessors
             if assessor.one_order
         }
-        self._overloaded = -math.inf
+        self._overloaded = self._heard = -math.inf
 
     def reset(self) -> None:
         """Forget all data and verdicts, but not what was learned about the sensors."""
@@ -60,6 +60,7 @@ class Engine:
     def add(self, channel: str, observation: Stamped, received: float) -> None:
         """Take one message of a channel."""
         self._follow_clock(received)
+        self._heard = received
         self._feeds[channel].add(observation, received, self._feeds.values())
 
     def inform(self, channel: str, context: object) -> None:
@@ -93,9 +94,8 @@ class Engine:
         own_fault = None
         skews = [feed.skew for feed in self._feeds.values() if feed.heard is not None]
         reference = sorted(skews)[len(skews) // 2] if skews and all(skews) else 0.0
-        latest = max((feed.heard or 0.0 for feed in self._feeds.values()), default=0.0)
         deliveries = {
-            name: feed.check(now, reference, latest) for name, feed in self._feeds.items()
+            name: feed.check(now, reference, self._heard) for name, feed in self._feeds.items()
         }
         self._overloaded = min(self._overloaded, now)
         if now - self._overloaded < _OVERLOAD_MEMORY:

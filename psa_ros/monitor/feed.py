@@ -17,6 +17,7 @@ _SKEW = 1.5
 """Seconds between stamp and receipt that no driver or network explains."""
 _HICCUP = 0.4
 """Seconds for which any driver may stall."""
+_KNOWN_RHYTHM = 50
 _STRAYS = 3
 """Stamps in a row that must agree on an offset before it counts as the channel's clock."""
 
@@ -124,18 +125,21 @@ class Feed:
             return garbage or refusal
         if self.heard is None:
             return refusal if self.received > _STRAYS else None
-        if now - self.heard > self.timeout and (self.config.timeout or not self.on_motion):
-            reason = f": {self.transport}" if self.transport else ""
-            return refusal or Finding(Cause.SILENT, f"is silent{reason}", severe=True)
+        age = now - self.heard
+        if (age > _HICCUP or self.config.timeout) and (silence := self._silence(age, now - latest)):
+            return silence
         offset = self.skew - reference_skew
         if abs(offset) > _SKEW:
             return Finding(Cause.CLOCK, f"has stamps {offset:+.3g} s from the other channels'")
-        # A gap that all channels share may be our own, so a warning goes by the others' clock.
-        usual = max(_HICCUP, 3.5 * self.queue.period, 2.0 * self._longest_gap)
-        if (
-            latest - self.heard > usual
-            and self.received > 50
-            and not (self.on_motion or self.config.timeout)
-        ):
-            return replace(refusal or Finding(Cause.SILENT, "has paused"), severe=False)
+        return None
+
+    def _silence(self, age: float, shared: float) -> Finding | None:
+        """The part of a gap that all channels share may be our own, so it earns no warning."""
+        if age > self.timeout and (self.config.timeout or not self.on_motion):
+            reason = f": {self.transport}" if self.transport else ""
+            return self._refusal or Finding(Cause.SILENT, f"is silent{reason}", severe=True)
+        if self.on_motion or self.config.timeout or self.received < _KNOWN_RHYTHM:
+            return None
+        if age - shared > max(_HICCUP, 3.5 * self.queue.period, 2.0 * self._longest_gap):
+            return replace(self._refusal or Finding(Cause.SILENT, "has paused"), severe=False)
         return None

@@ -38,6 +38,7 @@ class DriftSearch:
             span = fix.time - then.time
             leg = model.leg(then, fix, _share(steps, span) if learns else None, steps)
             ratios[steps] = _evidence(leg, span, grave) / limit(steps)
+        if ratios:
             self.smallest = math.sqrt(limit(steps) * leg.along) / span
 
         def ratio_of(steps: int, back: int) -> float:

@@ -166,17 +166,19 @@ class SensorModel:
         """Scale each part by the misfit of the rows that it rules, until nothing changes."""
         prior, low, high = np.square([part[1:4] for part in self.parts]).T
         weights = np.array([part.weight for part in self.parts])
+        errors = (samples.y - samples.regressors.dot(self.coefficients)) ** 2
+        shapes, variances = np.ascontiguousarray(samples.shapes.T), np.array(self.variances)
         for _ in range(12):
-            variances = np.array(self.variances)
-            variance, squares = self.misfit(samples)
-            ruled = samples.shapes * variances / variance[:, None]
+            precision = 1.0 / (samples.known_variance + variances.dot(shapes))
+            squares = errors * precision
             robust = squares * (_TAILS + 1.0) / (_TAILS - 2.0 + squares)
+            misfit, ruled = shapes.dot(robust * precision), shapes.dot(precision)
             # A part that no row shows stays at its prior, which counts as a few samples.
             pull = weights * np.minimum(prior / variances, 4.0)
-            factor = (robust.dot(ruled) + pull) / (ruled.sum(axis=0) + weights)
-            self.variances = np.clip(variances * factor, low / 25.0, high).tolist()
+            factor = (misfit * variances + pull) / (ruled * variances + weights)
+            variances = np.clip(variances * factor, low / 25.0, high)
         # Floors come last, as one that is too high would push the other parts down.
-        self.variances = np.maximum(self.variances, low).tolist()
+        self.variances = np.maximum(variances, low).tolist()
 
     def fit_tails(self, samples: Samples) -> None:
         """Choose the heaviest tails that the single steps do not speak against."""
