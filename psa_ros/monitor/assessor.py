@@ -50,6 +50,8 @@ class Assessor:
     moving: bool = False
     one_order: bool = False
     """Whether observations must be in order across channels too, at the price of some delay."""
+    follows_odometry: bool = False
+    """Whether it is informed of the wheels' observations, though it does not score them."""
 
     def observe(self, channel: str, observation: Stamped) -> None:
         """Take one usable observation. Each channel's come in the order of their stamps."""

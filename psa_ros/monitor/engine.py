@@ -9,7 +9,6 @@ from psa_ros.monitor.feed import TRANSPORT, Feed
 from psa_ros.monitor.measurement import Stamped
 from psa_ros.monitor.ordering import Merge
 from psa_ros.monitor.report import Cause, Report, State
-from psa_ros.monitor.scan import ScanAssessor
 from psa_ros.monitor.verdict import UNBOUNDED, Judge
 
 _CLOCK_JUMP = 30.0
@@ -32,7 +31,7 @@ class Engine:
             for name, channel in config.channels.items()
         }
         self._odometry = odometry_channel(config)
-        self._followers = [a for a in self.assessors if isinstance(a, ScanAssessor)]
+        self._followers = [a for a in self.assessors if a.follows_odometry]
         self._now: float | None = None
         self._begin()
 

@@ -54,6 +54,8 @@ def localizer_of(config: Config, channel: str) -> str | None:
 class ScanAssessor(Assessor):
     """One laser, and its localizer where that has a channel."""
 
+    follows_odometry = True
+
     def __init__(self, config: Config, channel: str, alarms_per_second: float) -> None:
         self._laser, self._localizer = channel, localizer_of(config, channel)
         self._tolerance, self._alarms_per_second = config.tolerance, alarms_per_second
