@@ -129,3 +129,8 @@ def test_a_car_recovers_though_its_gyros_fault_left_the_heading_wrong():
     assert drive.go(60, (8.0, 0.02), car)[-1].state is State.OK
     assert first(drive.go(13, (8.0, 0.0), car), "imu")[0] < 8.0
     assert drive.go(30, (8.0, 0.0), car)[-1].state is State.OK
+
+
+def test_a_shove_before_the_start_is_not_taken_for_a_gyros_bias():
+    drive = Drive((WHEELS, IMU, GPS), FIELD, Fault("bias", "/imu/data", 1.0, 1.2, 0.04)).learn()
+    assert worst(drive.go(30, STOP)) is State.OK

@@ -27,8 +27,7 @@ def replayed(path, end=None):
 )
 def test_a_healthy_robot_is_never_failed_and_mostly_ok(data, name):
     states = Counter(report.state for _, report in replayed(data / name))
-    least = 0.95 if name.startswith("recordings") else 0.9
-    assert not states[State.FAILED] and states[State.OK] > least * states.total()
+    assert not states[State.FAILED] and states[State.OK] > 0.95 * states.total()
 
 
 def test_real_gps_jumps_are_put_on_the_gps(data):

@@ -110,8 +110,9 @@ def blame_position(
         since = alarm.onset - 4.0
         remembered = check.tested - since < MEMORY
         for track in turns if turn in turns and remembered and not lengthwise else ():
-            apart = track.corrected(since, check.tested) - turn.corrected(since, check.tested)
-            confirms = track is not turn and abs(apart) * driven < abs(error.imag) / 2.0
+            times = [since + (check.tested - since) * part / 4.0 for part in (1, 2, 3, 4)]
+            apart = max(abs(track.corrected(since, t) - turn.corrected(since, t)) for t in times)
+            confirms = track is not turn and apart * driven < abs(error.imag) / 2.0
             if confirms and check.misfit(track, since) > 0.6 * check.misfit(turn, since) > _CLEAR:
                 alarm.culprit = check.channel
 

@@ -38,7 +38,9 @@ class Congruence:
         aimed = model.leg(replace(middle, heading=heading, heading_variance=variance), fix)
         length = model.leg(replace(first, heading_variance=math.pi), fix)
         if max(aimed.squared, length.squared) > _ALIKE:
-            self.seconds = self.turned = 0.0
+            # A noisy receiver misses now and then, and a faulty one most of the time.
+            self.seconds = max(self.seconds - 2.0 * (fix.time - last.time), 0.0)
+            self.turned *= self.seconds > 0.0
         else:
             self.seconds += fix.time - last.time
             self.turned += fix.turned - last.turned

@@ -8,6 +8,7 @@ from psa_ros.monitor.report import Cause
 from psa_ros.monitor.vehicle.check import Alarm, Check, fault_size, strongest
 from psa_ros.monitor.vehicle.context import Context
 from psa_ros.monitor.vehicle.learning import Part, SensorModel, Term
+from psa_ros.monitor.vehicle.rest import MOST_BIAS, PARKED_BIAS, RestBias
 from psa_ros.monitor.vehicle.track import Rank, Track
 
 STEP = 0.2
@@ -16,9 +17,6 @@ GATHERING = 10.0
 """Seconds over which an error is gathered where no absolute sensor bounds it."""
 _WINDOWS = (1, 2, 4, 8, 16, 32, 50)
 _LEARNED_WINDOWS = (1, 4, 8)
-_PARKED_LEARNING = 10.0
-PARKED_BIAS, MOST_BIAS = 0.006, 0.03
-"""In rad/s: by how much a healthy gyro's bias wanders, and how large it can be at all."""
 
 
 class _Allowance(NamedTuple):
@@ -85,20 +83,12 @@ class RateCheck(Check):
         )
         self.model = SensorModel(terms, _PARTS, config.learning_time, given)
         self._nodes: deque[_Node] = deque(maxlen=_WINDOWS[-1] + 1)
-        self._bias = given.get("bias", 0.0) / given.get("gain", 1.0)
-        """The offset at rest, which is surely the sensor's own."""
-        self._bias_fixed = "bias" in given
-        self._finds_bias = not self._bias_fixed
-        """Whether any plausible bias is still tolerated."""
-        self._learning_time = config.learning_time
-        self._own_rate = self._parked_time = self._parked_gap = 0.0
+        bias = given.get("bias")
+        self.rest = RestBias(bias and bias / given.get("gain", 1.0))
+        """By how much the subject reads above the reference."""
+        self._learning_time, self._own_rate = config.learning_time, 0.0
         self._alarm_rate, self._alarm_steps = 0.0, 1
         self.restart()
-
-    @property
-    def rest_bias(self) -> float | None:
-        """By how much the subject reads above the reference at rest, if they have been at rest."""
-        return self._bias if self._parked_time > 2.0 else None
 
     def restart(self) -> None:
         """Forget the past, but not the model."""
@@ -177,22 +167,21 @@ class RateCheck(Check):
         scrubbed = common * common / (1.0 + common)
         slack = now.slack + then.slack
         known = 1e-6 * span + slack * slack
-        lasting = allowed.moving * moving + allowed.gain * common
+        lasting = allowed.moving * moving + allowed.parked * gain * parked + allowed.gain * common
         if record:
             share = 1.0 / steps if steps == _LEARNED_WINDOWS[-1] else 0.0
             mean, shapes = (turned, span, distance, -change), (1.0, moving, surges, scrubbed)
             row = now.time, observed, steps, share, 3.0 * lasting**2, known
             model.rows.append((*row, *mean, *shapes))
         # An offset learned in motion may have been the ground's doing, so none is tolerated too.
-        rest = self._bias * gain
+        rest = self.rest.value * gain
         offset = (bias - rest) * moving + veer * distance
-        if self.rest_bias is None and not self._bias_fixed:  # What passed for a veer may be a bias.
+        if not self.rest.known:  # What passed for a veer may be a bias.
             offset += (bias + veer * now.distance / max(now.moving, 1.0)) * parked
         error = observed - gain * turned + delay * change - rest * span - offset / 2.0
-        tolerated = slack + lasting + allowed.parked * gain * parked + abs(offset) / 2.0
+        tolerated = slack + lasting + abs(offset) / 2.0
         tolerated += self._leeway + 2.0 * model.spreads[0] * common
-        if self._finds_bias:
-            tolerated += MOST_BIAS * (span if self._parked_time < _PARKED_LEARNING else moving)
+        tolerated += self.rest.tolerated(span, moving)
         return error, tolerated, known + noise + wander * moving + lag * surges + scrub * scrubbed
 
     def _ratio(self, steps: int, back: int) -> float:
@@ -208,7 +197,8 @@ class RateCheck(Check):
         now, dt = nodes[-1], nodes[-1].time - nodes[-2].time
         learns = not self.alarm and bool(model.due)
         if not moving:
-            learns = self._learn_rest(dt) and learns and self._finds_bias
+            gap = now.subject - nodes[-2].subject - (now.reference - nodes[-2].reference)
+            learns = self.rest.learn(gap, dt, not self.alarm) and learns and self.rest.lenient
         ratios, z, lone, smallest, excess = {}, 0.0, 0.0, math.inf, 0.0
         for steps in _WINDOWS:
             if steps >= len(nodes) or (span := now.time - nodes[-1 - steps].time) > 1.2 * GATHERING:
@@ -236,22 +226,9 @@ class RateCheck(Check):
             self.alarm = None
         if not self.alarm and moving:
             model.advance(dt)
-            self._finds_bias &= model.motion_time < self._learning_time
-            self._bias_fixed |= not self._finds_bias and self.rest_bias is not None
+            if model.motion_time >= self._learning_time:
+                self.rest.sharpen()
             self._correct()
-
-    def _learn_rest(self, dt: float) -> bool:
-        """The first quiet seconds at rest show the bias. Return whether these are some of them."""
-        if self.alarm and self.rest_bias is None:
-            self._parked_time = self._parked_gap = 0.0
-        if self.alarm or self._bias_fixed or self._parked_time >= _PARKED_LEARNING:
-            return False
-        then, now = self._nodes[-2], self._nodes[-1]
-        self._parked_time += dt
-        self._parked_gap += now.subject - then.subject - (now.reference - then.reference)
-        if self.rest_bias is not None:
-            self._bias = self._parked_gap / self._parked_time
-        return True
 
     def _raise(self, steps: int, excess: float) -> None:
         now, then = self._nodes[-1], self._nodes[-1 - steps]
@@ -284,4 +261,4 @@ class RateCheck(Check):
         """Wheels know when nothing turns, and a gyro knows by how much something does."""
         if (self.reference.rank, self.subject.rank) == (Rank.GYRO, Rank.ODOMETRY):
             self.subject.gain = 1.0 / self.model.coefficients[0]
-            self.reference.bias = -self._bias
+            self.reference.bias = -self.rest.value

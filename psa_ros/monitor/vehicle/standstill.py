@@ -4,7 +4,7 @@ import math
 
 from psa_ros.monitor.report import Cause
 from psa_ros.monitor.vehicle.check import Alarm, fault_size
-from psa_ros.monitor.vehicle.rates import MOST_BIAS, PARKED_BIAS
+from psa_ros.monitor.vehicle.rest import MOST_BIAS, PARKED_BIAS
 from psa_ros.monitor.vehicle.track import Track
 
 CREEP = 0.15

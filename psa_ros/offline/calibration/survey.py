@@ -115,7 +115,7 @@ class Recording:
                 survey.models[key] = sums
         for pair in vehicle.sources.pairs:
             if sums := survey.models.get((pair.subject.channel, pair.name)):
-                sums.rest_bias = pair.rest_bias
+                sums.rest_bias = pair.rest.value if pair.rest.known else None
         survey.claims, survey.compasses = listener.claims, listener.compasses()
         return survey
 
