@@ -140,6 +140,6 @@ class Feed:
             return self._refusal or Finding(Cause.SILENT, f"is silent{reason}", severe=True)
         if self.on_motion or self.config.timeout or self.received < _KNOWN_RHYTHM:
             return None
-        if age - shared > max(_HICCUP, 3.5 * self.queue.period, 2.0 * self._longest_gap):
+        if age - shared > max(_HICCUP, 3.5 * self.queue.period, 3.0 * self._longest_gap):
             return replace(self._refusal or Finding(Cause.SILENT, "has paused"), severe=False)
         return None

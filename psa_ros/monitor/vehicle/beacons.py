@@ -238,7 +238,8 @@ class Beacons:
     def error(self) -> float:
         """Return how far beyond the ranges' own scatter the position may be wrong."""
         now = self._reckoner.time
-        if sum(not c.alarm and now - c.tested < _RELOCATE for c in self.checks.values()) >= 3:
+        heard = [c for c in self.checks.values() if c.last and now - c.last.time < _RELOCATE]
+        if sum(not check.alarm for check in heard) >= 3:
             return 0.0
         noise = max(check.model.variances[0] for check in self.checks.values())
         variance = self._filter.covariance.item(0) + self._filter.covariance.item(5)
