@@ -22,8 +22,8 @@ class Congruence:
         self._model = model
         self.seconds = self.turned = 0.0
         """For how much driving and turning the shapes have agreed."""
-        self.angle = 0.0
-        """By how much the heading that is held is off, if they do."""
+        self.misaimed = 0.0
+        """The square of the angle by which the held heading is surely off, if they do."""
 
     def follow(self, fixes: Sequence[Fix], onset: float) -> None:
         """Aim by the first half of the last seconds, and test the second half."""
@@ -44,4 +44,4 @@ class Congruence:
         else:
             self.seconds += fix.time - last.time
             self.turned += fix.turned - last.turned
-            self.angle = cmath.phase(heading / middle.heading)
+            self.misaimed = cmath.phase(heading / middle.heading) ** 2 - _ALIKE * variance

@@ -130,7 +130,7 @@ class Dispute:
         bent = shape.turned > _TELLING_TURN or (len(alarm.parties) > 2 and not alarm.culprit)
         if shape.seconds < _DOUBT_AFTER * (1.0 if bent else 3.0):
             return False
-        self.anchor.heading_variance = max(self.anchor.heading_variance, shape.angle**2)
+        self.anchor.heading_variance = max(self.anchor.heading_variance, shape.misaimed)
         return True
 
     def _jumped_back(self, fix: Fix) -> bool:

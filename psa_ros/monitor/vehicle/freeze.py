@@ -8,6 +8,8 @@ from psa_ros.monitor.vehicle.position import PositionCheck
 
 _REPEAT_TIME = 1.0
 """Seconds for which some drivers send each fix again."""
+_HABIT_TIME = 30.0
+"""Seconds of motion in which such a habit shows, calibrated or not."""
 _SURELY_MOVED = 0.15
 _RELEASE_TIME = 5.0
 """Seconds after a start for which some receivers still hold the place at which they stood."""
@@ -50,7 +52,7 @@ class FreezeCheck:
             self._since, self._at_rest = stamp, True
             return False
         self._in_motion = True
-        patience = _REPEAT_TIME * (self._resends or check.model.learning)
+        patience = _REPEAT_TIME * (self._resends or check.model.motion_time < _HABIT_TIME)
         if self._at_rest and (self._parks or not self._roams):
             patience = _RELEASE_TIME
         way = min(check.detectable.get("x", 9.0), 1.0, 3.0 * self._finest + _SURELY_MOVED)

@@ -31,6 +31,7 @@ _CREEP, _CREEP_SHARE = 0.015, 0.015
 _TYRES, _LOOSE_SPEED = 0.002, 3.0
 """Any tyre errs by this share. More comes of loose ground, which is driven up to so many m/s."""
 _SLIDE = 0.2**2
+"""The least variance of position that the pose filter gains in a radian's turn."""
 _SWAY, _SOIL, _SOIL_RATE = 0.014, 0.016, 0.03
 """The least deviations: in tolerances, as a share of the way, and that in tolerances a second."""
 _SMOOTHING, _WANDER_TIME = 0.5, 30.0
