@@ -10,7 +10,7 @@ from psa_ros.monitor.config.schema import Tolerance
 from psa_ros.monitor.report import Cause, State
 from psa_ros.sim.faults import Fault
 from psa_ros.sim.robot import CAR, FIELD
-from psa_ros.sim.sensors import Beacon, Gnss, PoseSensor, Rtk, Wheels
+from psa_ros.sim.sensors import Beacon, Gnss, Imu, PoseSensor, Rtk, Wheels
 
 USUAL = (WHEELS, IMU, GPS)
 BEACONS = tuple(
@@ -250,3 +250,11 @@ def test_a_receiver_that_gets_noisy_is_not_ok_while_that_lasts():
     assert all(channel(report, "gps").state > State.OK for report in reports[200:])
     assert channel(reports[-1], "gps").cause is Cause.NOISE and worst(reports) is State.DEGRADED
     assert drive.go(8, CRUISE)[-1].state is State.OK
+
+
+def test_a_fast_cars_slip_is_not_taken_for_a_jump_of_its_receiver():
+    # With this seed, noise makes the first long step look like more than a car can do.
+    sensors = Wheels(rate=50.0), Imu(), Gnss(rate=10.0, lever=(1.2, 0.0))
+    reports = Drive(sensors, CAR, Fault("gain", "/odom", 120.04, 9, 1.3), seed=3).go(124)
+    assert worst(reports, "gps") < State.FAILED
+    assert reports[-1].suspects == ("wheels",) and reports[-1].needs_motion

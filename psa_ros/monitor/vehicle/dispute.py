@@ -7,7 +7,7 @@ from dataclasses import replace
 from psa_ros.monitor.report import Cause
 from psa_ros.monitor.vehicle.check import Alarm, fault_size
 from psa_ros.monitor.vehicle.congruence import Congruence
-from psa_ros.monitor.vehicle.leg import Fix, PositionModel
+from psa_ros.monitor.vehicle.leg import Fix, Leg, PositionModel
 from psa_ros.monitor.vehicle.track import MEMORY
 
 _EXPLAINED = 8.0
@@ -22,6 +22,10 @@ _ESTABLISHED = 10.0
 """An anchor with less agreement behind it, in seconds, may itself be the wild one."""
 _DOUBT_AFTER, _TELLING_TURN = 10.0, 0.8
 """Seconds of congruent tracks, and radians turned in them, that speak against the held heading."""
+
+
+def _could_slip(leg: Leg) -> bool:
+    return abs(leg.error.imag) < abs(leg.error.real) < leg.chord
 
 
 class Dispute:
@@ -56,9 +60,13 @@ class Dispute:
             self._classify()
         elif len(fixes) > 3 and not self._wheels_leapt(anchor, fix):
             # No vehicle changes its velocity so fast. Anything slower waits for the next fix.
-            before = model.leg(fixes[-3], anchor)
-            if abs(self.leg.error - before.error) - self.leg.slack.real > _HARDEST * span * span:
-                alarm.culprit = alarm.parties[0]
+            change = abs(self.leg.error - model.leg(fixes[-3], anchor).error) - self.leg.slack.real
+            if change - _CLEARLY * self.leg.deviation > _HARDEST * span * span:
+                self._blame_position(self.leg)
+
+    def _blame_position(self, jump: Leg) -> None:
+        self.alarm.culprit = self.alarm.parties[0]
+        self._slip = abs(jump.error) if _could_slip(jump) else math.inf
 
     def _wheels_leapt(self, then: Fix, now: Fix) -> bool:
         change = abs(now.velocity - then.velocity) * (now.time - then.time)
@@ -69,16 +77,14 @@ class Dispute:
         anchor, first, second = self.anchor, self._fixes[-2], self._fixes[-1]
         jump, after = self._model.leg(anchor, first), self._model.leg(first, second)
         driven = first.path - anchor.path
-        could_slip = abs(jump.error.imag) < abs(jump.error.real) < driven
         if (
             abs(after.error) > abs(jump.error) / 3.0
             or self._wheels_leapt(anchor, first)
-            or (could_slip and second.path - first.path < 0.7 * driven)
+            or (_could_slip(jump) and second.path - first.path < 0.7 * driven)
         ):
             self.alarm.cause, self.alarm.needs_motion = Cause.DRIFT, driven > 0.0
         else:
-            self.alarm.culprit = self.alarm.parties[0]
-            self._slip = abs(jump.error) if could_slip else math.inf
+            self._blame_position(jump)
 
     def measure(self, limit: float, tolerance: float, scatter: float) -> None:
         """Size the error. What healthy sensors show now and then, with a margin, is no excess."""
@@ -110,6 +116,8 @@ class Dispute:
             self._classify()
         elif jump and abs(self.leg.error.real) > 1.7 * self._slip:
             alarm.cause, alarm.culprit, alarm.needs_motion = Cause.DRIFT, "", True
+        elif jump and alarm.culprit not in ("", alarm.parties[0]):  # Wheels slip, and never jump.
+            alarm.cause, alarm.needs_motion = Cause.DRIFT, True
         self.agreeing, age = self._agrees(fix), fix.time - alarm.onset
         if not (self._doubts_heading() or self.agreeing):
             return ""
