@@ -129,10 +129,9 @@ class Run:
 def load(name: str, seed: int = 0) -> Run:
     """Return a recording with the channels that `psa init` chooses, or a simulated run."""
     if name in ROBOTS:
-        vehicle, sensors = ROBOTS[name]
-        simulator = Simulator(sensors, vehicle, seed=seed)
+        simulator = _simulator(name, seed)
         events = list(simulator.run(SIMULATED_SECONDS))
-        step = max(12 * _step_noise(sensor) for sensor in sensors)
+        step = max(12 * _step_noise(sensor) for sensor in ROBOTS[name][1])
         return Run(name, simulator.config(), events, simulator.start, step)
     with open_bag(find(name)) as bag:
         config = examine_bag(bag).config
@@ -144,8 +143,12 @@ def lengthened(run: Run, seed: int, seconds: float) -> Iterable[Event]:
     """Return a run's events and, if it is simulated, those that follow them up to a time."""
     if run.name not in ROBOTS or seconds <= SIMULATED_SECONDS:
         return run.events
-    vehicle, sensors = ROBOTS[run.name]
-    return Simulator(sensors, vehicle, seed=seed).run(seconds)
+    return _simulator(run.name, seed).run(seconds)
+
+
+def _simulator(name: str, seed: int) -> Simulator:
+    vehicle, sensors = ROBOTS[name]
+    return Simulator(sensors, vehicle, seed=seed)
 
 
 def find(name: str) -> Path | None:

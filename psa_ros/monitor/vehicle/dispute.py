@@ -64,6 +64,10 @@ class Dispute:
             if change - _CLEARLY * self.leg.deviation > _HARDEST * span * span:
                 self._blame_position(self.leg)
 
+    @property
+    def _wheels_blamed(self) -> bool:
+        return self.alarm.culprit not in ("", self.alarm.parties[0])
+
     def _blame_position(self, jump: Leg) -> None:
         self.alarm.culprit = self.alarm.parties[0]
         self._slip = abs(jump.error) if _could_slip(jump) else math.inf
@@ -116,7 +120,7 @@ class Dispute:
             self._classify()
         elif jump and abs(self.leg.error.real) > 1.7 * self._slip:
             alarm.cause, alarm.culprit, alarm.needs_motion = Cause.DRIFT, "", True
-        elif jump and alarm.culprit not in ("", alarm.parties[0]):  # Wheels slip, and never jump.
+        elif jump and self._wheels_blamed:  # Wheels slip, and never jump.
             alarm.cause, alarm.needs_motion = Cause.DRIFT, True
         self.agreeing, age = self._agrees(fix), fix.time - alarm.onset
         if not (self._doubts_heading() or self.agreeing):
@@ -157,7 +161,7 @@ class Dispute:
         least, most = max(self._found_steps, 4), min(len(fixes), self.steps)
         for steps in range(least, most, least // 2):
             then = fixes[-1 - steps]
-            if alarm.culprit not in ("", alarm.parties[0]):  # Wheels are cleared by length alone.
+            if self._wheels_blamed:  # They are cleared by length alone.
                 then = replace(then, heading_variance=math.pi)
             leg = self._model.leg(then, fix)
             expected = self._rate * (fix.time - then.time)
